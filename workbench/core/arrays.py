@@ -1,0 +1,47 @@
+"""Array types, and the operations on corpus positions that NumPy lacks."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Mask = NDArray[np.bool_]
+
+
+def spans(starts: Ints, stops: Ints) -> Ints:
+    """`arange(start, stop)` for each pair, one after another."""
+    lengths = np.maximum(stops - starts, 0).astype(np.int64)
+    ends = np.cumsum(lengths)
+    positions: Ints = np.repeat(starts - (ends - lengths), lengths)
+    positions += np.arange(len(positions))
+    return positions
+
+
+def covered(starts: Ints, stops: Ints) -> Ints:
+    """The positions in any of the spans, once each and in order. Both arrays are sorted."""
+    fresh = starts.copy()
+    np.maximum(fresh[1:], stops[:-1], out=fresh[1:])
+    return spans(fresh, stops)
+
+
+def changes(values: NDArray[Any]) -> Mask:
+    """True at the first of each run of equal values."""
+    first = np.ones(len(values), dtype=np.bool_)
+    np.not_equal(values[1:], values[:-1], out=first[1:])
+    return first
+
+
+def distinct(values: Ints) -> Ints:
+    """The values sorted and once each. Several times faster than `np.unique`, which hashes."""
+    ordered = np.sort(values)
+    return ordered[changes(ordered)]
+
+
+def region_of(edges: Ints, positions: Ints) -> Ints:
+    """For each position, the i with edges[i] <= position < edges[i + 1]."""
+    if len(positions) > 4 * len(edges) and bool((positions[1:] >= positions[:-1]).all()):
+        cuts = np.searchsorted(positions, edges.astype(positions.dtype))
+        return np.repeat(np.arange(-1, len(edges)), np.diff(cuts, prepend=0, append=len(positions)))
+    return np.searchsorted(edges, positions.astype(edges.dtype, copy=False), side="right") - 1

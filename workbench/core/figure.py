@@ -1,0 +1,55 @@
+"""Figures as data. output/ draws them for print, and the TUI draws them in the terminal."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(defer_build=True, extra="forbid", ser_json_inf_nan="constants")
+
+
+class Layer(_Part):
+    """One series.
+
+    - `line`: through the points (x, y), with a band from `low` to `high` if given
+    - `points`: markers, with intervals from `low` to `high`, and `texts` beside them
+    - `bars`: from 0 to y at x; the bar layers of a panel stack
+    - `segments`, `arrows`: from (x, y) to (x2, y2)
+    """
+
+    kind: Literal["line", "points", "bars", "segments", "arrows"]
+    x: list[float]
+    y: list[float]
+    label: str = ""  # in the legend; layers with one label share a colour
+    low: list[float] = []
+    high: list[float] = []
+    x2: list[float] = []
+    y2: list[float] = []
+    texts: list[str] = []
+    markers: bool = True  # a marker at each point of a line
+    muted: bool = False  # grey: a baseline, or a backdrop to the other layers
+    right_axis: bool = False
+    table: str = ""  # the table, and the row of it, behind each point, so that a point opens
+    rows: list[int] = []
+
+
+class Panel(_Part):
+    layers: list[Layer]
+    title: str = ""
+    x_label: str = ""
+    y_label: str = ""
+    right_label: str = ""
+    x_ticks: list[str] = []  # names for x = 0, 1, ...
+    y_ticks: list[str] = []
+    from_zero: bool = False
+    square: bool = False  # equal scales, for a map
+    width: float = 1.0  # relative to the other panels of its row
+
+
+class Figure(_Part):
+    name: str
+    title: str
+    panels: list[Panel]
+    columns: int = 2  # panels in a row
+    shared_axes: bool = False

@@ -1,0 +1,89 @@
+"""What an analysis returns."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from workbench.core.errors import WorkbenchError, unknown
+from workbench.core.figure import Figure
+from workbench.core.rows import FrameRows, Rows
+
+Row = dict[str, Any]
+# A row, and the column that was picked in it (or None) -> the concordance behind that number.
+LineSource = Callable[[Row, str | None], "Result"]
+
+
+@dataclass
+class Provenance:
+    """What it takes to get a result again."""
+
+    analysis: str
+    parameters: dict[str, Any]
+    inputs: dict[str, str]  # "corpus:sotu", "coding:way", "step:stages"... -> its fingerprint
+    version: str
+
+
+@dataclass
+class Result:
+    """Named tables (the first is the main one), figures, notes and provenance."""
+
+    contents: Mapping[str, pl.DataFrame | Rows]
+    figures: list[Figure] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    line_sources: Mapping[str, LineSource] = field(default_factory=dict)  # by table
+    provenance: Provenance | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.contents)
+
+    @property
+    def table(self) -> pl.DataFrame:
+        """The main table."""
+        return self.rows().frame()
+
+    @property
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return {name: self[name] for name in self.contents}
+
+    def __getitem__(self, name: str) -> pl.DataFrame:
+        return self.rows(name).frame()
+
+    def __len__(self) -> int:
+        return len(self.rows())
+
+    def rows(self, name: str | None = None) -> Rows:
+        """A table (by default the main one), to be read in pages."""
+        name = name or self.names[0]
+        if name not in self.contents:
+            raise WorkbenchError(unknown("table", name, self.contents))
+        content = self.contents[name]
+        return content if isinstance(content, Rows) else FrameRows(content)
+
+    def lines(self, row: int, table: str | None = None, column: str | None = None) -> "Result":
+        """The concordance of the hits that a row, or one column of it, counts."""
+        table = table or self.names[0]
+        page = self.rows(table).page(row, 1)
+        if table not in self.line_sources:
+            raise WorkbenchError(f"The rows of '{table}' do not count corpus hits.")
+        if page.is_empty():
+            raise WorkbenchError(f"The table '{table}' has no row {row}.")
+        return self.line_sources[table](page.row(0, named=True), column)
+
+    def figure(self, name: str | None = None) -> Figure:
+        """A figure, by default the first."""
+        for figure in self.figures:
+            if name in (None, figure.name):
+                return figure
+        if not self.figures:
+            raise WorkbenchError("This result has no figure.")
+        raise WorkbenchError(unknown("figure", str(name), [each.name for each in self.figures]))
+
+    def digests(self) -> dict[str, str]:
+        return {name: self.rows(name).digest() for name in self.contents}
+
+    def __repr__(self) -> str:
+        summary = f"tables: {', '.join(self.names)}"
+        return "\n".join([repr(self.rows().page(0, 10)), summary, *self.notes])

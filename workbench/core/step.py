@@ -1,0 +1,125 @@
+"""The declaration of a step's parameters.
+
+The command, its help, the TUI form, the Python call, the session entry and the reference page
+are all generated from a subclass of `Parameters`.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import NoneType, UnionType
+from typing import Annotated, Any, ClassVar, Literal, Self, Union, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from workbench.core.errors import WorkbenchError, unknown
+
+REQUIRED: Any = ...
+DEFAULT_SEED = 1
+
+
+def option(
+    default: Any, help: str, *, metavar: str = "", rare: bool = False, **bounds: float
+) -> Any:
+    """Declare a parameter. Forms fold `rare` ones away; `bounds` are ge, gt, le and lt."""
+    extra: dict[str, Any] = {"json_schema_extra": {"metavar": metavar, "rare": rare}, **bounds}
+    return Field(default, description=help, **extra)
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+@dataclass(frozen=True)
+class Option:
+    """One parameter, as front ends need to know it."""
+
+    name: str
+    help: str
+    default: Any
+    required: bool
+    positional: bool
+    switch: bool  # true or false
+    repeated: bool  # a list
+    choices: tuple[str, ...]
+    metavar: str
+    rare: bool
+
+    @property
+    def flag(self) -> str:
+        return flag_of(self.name)
+
+
+class Parameters(BaseModel):
+    """Base of all parameter classes. The subclass's docstring is the command's description."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        defer_build=True,
+        arbitrary_types_allowed=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+    )
+
+    positional: ClassVar[tuple[str, ...]] = ()
+    papers: ClassVar[tuple[str, ...]] = ()  # the references that a report's methods section names
+
+    seed: int = option(DEFAULT_SEED, "Seed of everything random in this step.", rare=True, ge=0)
+
+    @classmethod
+    def options(cls) -> list[Option]:
+        """The positional parameters, then the class's own, then the inherited ones."""
+        owners = [vars(owner).get("__annotations__", {}) for owner in cls.__mro__]
+        names = [*cls.positional, *(name for owner in owners for name in owner), *cls.model_fields]
+        return [cls._option(name) for name in dict.fromkeys(names) if name in cls.model_fields]
+
+    @classmethod
+    def _option(cls, name: str) -> Option:
+        info = cls.model_fields[name]
+        extra = info.json_schema_extra if isinstance(info.json_schema_extra, dict) else {}
+        kinds = _alternatives(info.annotation)
+        lists = [get_args(kind)[0] for kind in kinds if get_origin(kind) is list]
+        literals = [kind for kind in kinds + lists if get_origin(kind) is Literal]
+        return Option(
+            name=name,
+            help=info.description or "",
+            default=None if info.is_required() else info.default,
+            required=info.is_required(),
+            positional=name in cls.positional,
+            switch=kinds == [bool],
+            repeated=bool(lists),
+            choices=tuple(str(choice) for kind in literals for choice in get_args(kind)),
+            metavar=str(extra.get("metavar") or name.upper()),
+            rare=bool(extra.get("rare")),
+        )
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Check and convert values as typed, stored or passed from Python. None means unset."""
+        given = {name: value for name, value in values.items() if value is not None}
+        for name, value in given.items():
+            if name not in cls.model_fields:
+                raise WorkbenchError(unknown("option", name, cls.model_fields))
+            if isinstance(value, str | int | float) and cls._option(name).repeated:
+                given[name] = [value]
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            reason = fault["msg"].removeprefix("Value error, ")
+            if not fault["loc"]:
+                raise WorkbenchError(reason) from None
+            name = str(fault["loc"][0])
+            shown = name.upper() if name in cls.positional else flag_of(name)
+            if fault["type"] == "missing":
+                raise WorkbenchError(f"{shown} is needed: {cls._option(name).help}") from None
+            value = str(fault["input"])[:60]
+            raise WorkbenchError(f"{shown} cannot be '{value}'. {reason}.") from None
+
+
+def _alternatives(annotation: Any) -> list[Any]:
+    if get_origin(annotation) is Annotated:
+        return _alternatives(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType):
+        return [kind for part in get_args(annotation) for kind in _alternatives(part)]
+    return [] if annotation is NoneType else [annotation]

@@ -1,0 +1,3 @@
+"""The product's version, which sessions and stored files record."""
+
+VERSION = "0.1.0"

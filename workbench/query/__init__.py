@@ -1,0 +1,1 @@
+"""CQL text -> pattern tree -> plan -> hits."""

@@ -1,0 +1,1 @@
+"""Studies that rerun: record, rerun, compare and report."""

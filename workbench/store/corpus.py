@@ -1,0 +1,182 @@
+"""A stored corpus, as arrays. Each is read from the file when it is first needed."""
+
+import threading
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from workbench.core.arrays import Ints, Mask, region_of
+from workbench.core.errors import WorkbenchError
+from workbench.core.task import CORES, in_parallel
+from workbench.formats.batch import GAP, SENTENCE
+from workbench.store.database import Database
+from workbench.store.lexicon import Lexicon
+
+if TYPE_CHECKING:
+    from workbench.store.index import Index
+
+BLOCK_TOKENS = 1 << 21
+_SCAN_TOKENS = 1 << 16  # fits the processor's cache
+# Below this range a scan takes milliseconds; above it the index would crowd a laptop's memory.
+INDEXED_SIZES = range(5_000_000, 300_000_000)
+# Building the index costs about as much as this many scans, so a single command never does.
+SCANS_BEFORE_INDEX = 6
+
+
+class StoredCorpus(Database):
+    """Positions (cpos) count tokens from 0. `*_edges` hold each region's start, then `size`."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.size: int = self.facts["tokens"]
+        self.parsed: bool = self.facts["parsed"]
+        self.lexicon = Lexicon(self)
+        self._index: Index | None = None
+        self._indexing = threading.Lock()
+        self._scans = 0
+
+    def _token_column(self, name: str, kind: type[np.integer[Any]], beyond: int) -> Ints:
+        column = np.empty(self.size + 1, dtype=kind)
+        column[-1] = beyond
+
+        def read(span: tuple[int, int]) -> None:
+            offset, stop = span
+            with self.cursor() as cursor:
+                query = f"SELECT {name} FROM _store.tokens WHERE rowid >= ? AND rowid < ?"
+                for batch in cursor.sql(query, params=span).to_arrow_reader():
+                    column[offset : offset + len(batch)] = batch.column(0).to_numpy()
+                    offset += len(batch)
+            if offset != stop:
+                raise WorkbenchError(f"{self.path} is damaged: tokens are missing.")
+
+        in_parallel(read, self.blocks(min(CORES, 1 + self.size // BLOCK_TOKENS)))
+        column.flags.writeable = False
+        return column
+
+    @cached_property
+    def codes(self) -> NDArray[np.int32]:
+        """Each token's code, and one more: `codes[size]` and `codes[-1]` are `lexicon.beyond`."""
+        return self._token_column("code", np.int32, self.lexicon.beyond).view(np.int32)
+
+    @cached_property
+    def heads(self) -> Ints:
+        """The distance from each token to its head; 0 for a root."""
+        if not self.parsed:
+            raise WorkbenchError(
+                f"The corpus '{self.name}' has no dependency parses. "
+                "Import its text with a spaCy --model to get them."
+            )
+        return self._token_column("head", np.int16, 0)
+
+    @cached_property
+    def _documents(self) -> pl.DataFrame:
+        return self.frame("SELECT * EXCLUDE (number) FROM _store.documents")
+
+    @cached_property
+    def documents(self) -> pl.DataFrame:
+        """document, year, size, and one column a metadata field, in corpus order."""
+        return self._documents.drop("cpos")
+
+    @property
+    def fields(self) -> list[str]:
+        """The metadata fields."""
+        return self.documents.columns[3:]
+
+    @cached_property
+    def document_edges(self) -> Ints:
+        return np.append(self._documents["cpos"].to_numpy(), self.size).astype(np.int32)
+
+    @cached_property
+    def sentence_edges(self) -> Ints:
+        return np.append(self.find(self.lexicon.opens >= SENTENCE), np.int32(self.size))
+
+    @cached_property
+    def stretch_edges(self) -> Ints:
+        """Unbroken text, which no hit or window may leave: documents, cut at their gaps."""
+        if not (self.lexicon.opens == GAP).any():
+            return self.document_edges
+        return np.append(self.find(self.lexicon.opens >= GAP), np.int32(self.size))
+
+    def document_of(self, positions: Ints) -> Ints:
+        """The row in `documents` of each position."""
+        return region_of(self.document_edges, positions)
+
+    def texts(self, attribute: str, positions: Ints) -> pl.Series:
+        """An attribute's values at these positions; null at -1."""
+        texts = self.lexicon[attribute].texts(self.codes.take(positions))
+        return texts.scatter(np.flatnonzero(positions < 0), None)
+
+    def blocks(self, count: int) -> list[tuple[int, int]]:
+        """The corpus cut into `count` equal spans."""
+        return list(pairwise(self.size * number // count for number in range(count + 1)))
+
+    def document_blocks(self, tokens: int = BLOCK_TOKENS) -> list[tuple[int, int]]:
+        """The rows of `documents` cut into runs (first, stop) of about that many tokens."""
+        cuts = np.searchsorted(self.document_edges, np.arange(0, self.size, tokens))
+        return list(pairwise(np.unique([*cuts, self.documents.height]).tolist()))
+
+    def prepare(self) -> None:
+        """Load now what searches need, for a front end that has time before the first query."""
+        for name in self.lexicon.names:
+            self.lexicon[name]
+        _ = self.codes, self.lexicon.opens, self.lexicon.counts, self.document_edges
+        self._build_index()
+
+    def _build_index(self) -> None:
+        if self._index or self.size not in INDEXED_SIZES or not self._indexing.acquire(False):
+            return
+        try:
+            from workbench.store.index import Index
+
+            self._index = Index(self.codes, self.lexicon.counts)
+        finally:
+            self._indexing.release()
+
+    def finder(self, mask: Mask) -> "Finder":
+        """Look for the tokens whose code is in `mask`, a block at a time."""
+        self._scans += 1
+        if self._scans > SCANS_BEFORE_INDEX:
+            self._build_index()
+        return Finder(self, mask, self._index)
+
+    def find(self, mask: Mask) -> NDArray[np.int32]:
+        """The positions, in order, of all tokens whose code is in `mask`."""
+        finder = self.finder(mask)
+        return np.concatenate(in_parallel(lambda span: finder.between(*span), finder.blocks()))
+
+
+class Finder:
+    """Finds the tokens of one mask, through the index if there is one."""
+
+    def __init__(self, corpus: StoredCorpus, mask: Mask, index: "Index | None") -> None:
+        self._corpus = corpus
+        self._codes = corpus.codes
+        self._mask = mask
+        self._index = index
+        self._chosen = np.flatnonzero(mask)
+        self.count = int(corpus.lexicon.counts.take(self._chosen).sum())
+
+    def blocks(self, work_per_token: float = 1.0) -> list[tuple[int, int]]:
+        """Spans whose finds, and the work that each find leads to, fit the processor's cache."""
+        work = self.count * work_per_token / (1 << 17)
+        if self._index is None and self.count:
+            work = max(work, self._corpus.size / BLOCK_TOKENS)
+        count = 1 if work < 0.2 else CORES * (1 + int(work / CORES))
+        return self._corpus.blocks(min(count, 1 + self._corpus.size // 1024))
+
+    def between(self, start: int, stop: int) -> NDArray[np.int32]:
+        if not self.count:
+            return np.empty(0, dtype=np.int32)
+        if self._index:
+            expected = self.count * (stop - start) // self._corpus.size
+            return self._index.find(self._mask, self._chosen, expected, start, stop)
+        found = [
+            np.flatnonzero(self._mask.take(self._codes[at : min(at + _SCAN_TOKENS, stop)])) + at
+            for at in range(start, stop, _SCAN_TOKENS)
+        ]
+        return np.concatenate(found, dtype=np.int32, casting="same_kind")

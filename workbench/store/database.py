@@ -1,0 +1,104 @@
+"""DuckDB files that are written once and afterwards only read: corpora and models."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import polars as pl
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.task import interruptible
+from workbench.core.version import VERSION
+from workbench.sql import quote_name, quote_text
+
+Connection = duckdb.DuckDBPyConnection
+FORMAT = 1
+
+
+def connect(**settings: Any) -> Connection:
+    """A private in-memory instance, which loads no extension and sees no Python variable."""
+    config = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    connection = duckdb.connect(":memory:", config={"temp_directory": "", **config, **settings})
+    connection.execute("SET python_enable_replacements = false; SET enable_progress_bar = false")
+    return connection
+
+
+def attach(connection: Connection, path: Path, name: str, *, writable: bool = False) -> None:
+    mode = "" if writable else " (READ_ONLY)"
+    connection.execute(f"ATTACH {quote_text(path)} AS {quote_name(name)}{mode}")
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
+def create_table(connection: Connection, table: str, frame: Any) -> None:
+    """Store a Polars frame or an Arrow table. `table` is SQL, and so is quoted already."""
+    connection.register("_incoming", frame.to_arrow() if isinstance(frame, pl.DataFrame) else frame)
+    connection.execute(f"CREATE OR REPLACE TABLE {table} AS FROM _incoming")
+    connection.unregister("_incoming")
+
+
+def write_facts(connection: Connection, facts: Mapping[str, Any]) -> None:
+    """Record what is known about the file as a whole. Values are anything that JSON holds."""
+    for key, value in facts.items():
+        connection.execute("INSERT OR REPLACE INTO _store.facts VALUES (?, ?)", [key, json.dumps(value)])
+
+
+def start_file(connection: Connection) -> None:
+    """Give the empty file in use its schema and its format version."""
+    connection.execute("CREATE SCHEMA _store")
+    connection.execute("CREATE TABLE _store.facts (key VARCHAR PRIMARY KEY, value VARCHAR)")
+    write_facts(connection, {"format": FORMAT, "version": VERSION})
+
+
+def read_facts(connection: Connection, path: Path) -> dict[str, Any]:
+    """The facts of the file attached as `file`, which must not come from a later release."""
+    rows = connection.sql("SELECT key, value FROM file._store.facts").fetchall()
+    facts = {key: json.loads(value) for key, value in rows}
+    if facts["format"] > FORMAT:
+        raise WorkbenchError(
+            f"{path} has format {facts['format']}, and this workbench reads up to {FORMAT}. "
+            "Upgrade workbench to open it."
+        )
+    return facts
+
+
+class Database:
+    """An open corpus or model file. Safe to share between threads."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.name = path.stem
+        self._connection = connect()
+        with self._naming_damage():
+            attach(self._connection, path, "file")
+            self.facts = read_facts(self._connection, path)
+        self.fingerprint: str = self.facts["fingerprint"]
+
+    @contextmanager
+    def _naming_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except (duckdb.IOException, duckdb.SerializationException, duckdb.CatalogException) as error:
+            raise WorkbenchError(
+                f"{self.path} is damaged or unreadable ({first_line(error)}). "
+                "Restore it from a backup, or make it again with --replace."
+            ) from None
+
+    @contextmanager
+    def cursor(self) -> Iterator[Connection]:
+        """A connection for this thread alone, on which a query can be cancelled."""
+        with self._connection.cursor() as cursor, interruptible(cursor.interrupt):
+            cursor.execute("USE file")
+            with self._naming_damage():
+                yield cursor
+
+    def frame(self, query: str, parameters: Sequence[Any] | None = None) -> pl.DataFrame:
+        """Run our own SQL. The row order is only defined by an ORDER BY or a plain scan."""
+        with self.cursor() as cursor:
+            frame: pl.DataFrame = cursor.sql(query, params=parameters).pl()
+        return frame

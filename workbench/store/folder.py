@@ -1,0 +1,160 @@
+"""The workspace folder: which corpora and models it holds, and how they come and go."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from glob import escape
+from pathlib import Path
+from typing import Literal, TypeVar
+
+import duckdb
+from platformdirs import user_data_path
+
+from workbench.core.errors import WorkbenchError, unknown
+from workbench.core.files import PARTIAL, replacing
+from workbench.core.task import interruptible
+from workbench.store.corpus import StoredCorpus
+from workbench.store.database import Connection, Database, attach, connect, first_line, start_file
+
+Kind = Literal["corpus", "model"]
+Opened = TypeVar("Opened", bound=Database)
+FOLDERS: dict[Kind, str] = {"corpus": "corpora", "model": "models"}
+# DuckDB's own catalogs and schemas, and those that the SQL console adds.
+RESERVED_NAMES = {
+    *("main", "temp", "system", "memory", "information_schema", "pg_catalog"),
+    *("notes", "codings", "steps"),
+}
+
+
+def check_name(kind: str, name: str) -> str:
+    """Names become file names and SQL names, so they are kept plain."""
+    if not re.fullmatch(r"[^\W_][\w-]{0,63}", name):
+        raise WorkbenchError(
+            f"'{name}' cannot name a {kind}. Use up to 64 letters, digits, _ and -, "
+            "starting with a letter or a digit."
+        )
+    return name
+
+
+@contextmanager
+def locked(target: Path, seconds: float) -> Iterator[None]:
+    """Be the only writer of `target`, and clear what a killed writer left beside it."""
+    from filelock import FileLock, Timeout
+
+    root = target.parent
+    (root / ".locks").mkdir(parents=True, exist_ok=True)
+    lock = FileLock(root / ".locks" / target.name.lower())
+    try:
+        lock.acquire(timeout=seconds, poll_interval=0.002)
+    except Timeout:
+        raise WorkbenchError(f"Another workbench is writing {target}. Let it finish.") from None
+    try:
+        _clear_partials(target)
+        yield
+    finally:
+        _clear_partials(target)
+        lock.release()
+
+
+def _clear_partials(target: Path) -> None:
+    for leftover in target.parent.glob(f".{escape(target.name)}.*{PARTIAL}*"):
+        if leftover.is_dir():
+            shutil.rmtree(leftover)
+        else:
+            leftover.unlink()
+
+
+class Folder:
+    """One workspace on disk. Open files are kept, until another process replaces them."""
+
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        chosen = path or os.environ.get("WORKBENCH_WORKSPACE") or user_data_path("workbench", False)
+        self.path = Path(chosen).expanduser().resolve()
+        if self.path.is_file():
+            raise WorkbenchError(f"A workspace is a folder, and {self.path} is a file.")
+        self._open: dict[Path, tuple[tuple[int, int, int], Database]] = {}
+
+    def names(self, kind: Kind) -> list[str]:
+        files = (self.path / FOLDERS[kind]).glob("[!.]*.duckdb")
+        return sorted(file.stem for file in files)
+
+    def file(self, kind: Kind, name: str) -> Path:
+        """The file of an existing corpus or model. As in SQL, letter case does not matter."""
+        names = self.names(kind)
+        for known in names:
+            if known.lower() == name.lower():
+                return self.path / FOLDERS[kind] / f"{known}.duckdb"
+        if not names and kind == "corpus":
+            raise WorkbenchError(
+                f"There is no corpus '{name}': the workspace {self.path} has none yet. "
+                "Add one with `workbench import` or `workbench demo`."
+            )
+        raise WorkbenchError(unknown(kind, name, names))
+
+    def corpus(self, name: str) -> StoredCorpus:
+        return self.open("corpus", name, StoredCorpus)
+
+    def model(self, name: str) -> Database:
+        return self.open("model", name, Database)
+
+    def open(self, kind: Kind, name: str, reader: type[Opened]) -> Opened:
+        """The file as an instance of `reader`, which keeps what it has loaded between calls."""
+        path = self.file(kind, name)
+        status = path.stat()
+        identity = (status.st_ino, status.st_mtime_ns, status.st_size)
+        seen, opened = self._open.get(path, (None, None))
+        if seen != identity or not isinstance(opened, reader):
+            opened = reader(path)
+            self._open[path] = (identity, opened)
+        return opened
+
+    def _vacancy(self, kind: Kind, name: str, replace: bool) -> Path:
+        if check_name(kind, name).lower() in RESERVED_NAMES:
+            raise WorkbenchError(f"SQL uses the name '{name}' itself. Choose another.")
+        for other in FOLDERS:
+            if name.lower() not in map(str.lower, self.names(other)):
+                continue
+            if other != kind:
+                raise WorkbenchError(f"A {other} is called '{name}'. Choose another name.")
+            if not replace:
+                raise WorkbenchError(
+                    f"The {kind} '{name}' exists. Choose another name, or use --replace."
+                )
+            return self.file(kind, name)
+        return self.path / FOLDERS[kind] / f"{name}.duckdb"
+
+    @contextmanager
+    def creating(self, kind: Kind, name: str, *, replace: bool = False) -> Iterator[Connection]:
+        """A connection to a new file, which appears only if the block succeeds.
+
+        The block must record a `fingerprint` of the contents with `write_facts`.
+        """
+        target = self._vacancy(kind, name, replace)
+        with locked(target, 0), replacing(target) as partial:
+            self._vacancy(kind, name, replace)
+            try:
+                spill = {"temp_directory": f"{partial}.spill", "memory_limit": "1GB"}
+                with connect(**spill) as connection, interruptible(connection.interrupt):
+                    attach(connection, partial, "file", writable=True)
+                    connection.execute("USE file")
+                    start_file(connection)
+                    yield connection
+                    connection.execute("CHECKPOINT file; USE memory; DETACH file")
+            except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
+                raise WorkbenchError(f"Could not write {target}: {first_line(error)}") from None
+            self._open.pop(target, None)
+
+    def rename(self, kind: Kind, name: str, new_name: str) -> None:
+        source = self.file(kind, name)
+        target = self._vacancy(kind, new_name, replace=False)
+        with locked(source, 0), locked(target, 0):
+            self._open.pop(source, None)
+            source.rename(self._vacancy(kind, new_name, replace=False))
+
+    def remove(self, kind: Kind, name: str) -> None:
+        path = self.file(kind, name)
+        with locked(path, 0):
+            self._open.pop(path, None)
+            path.unlink()

@@ -1,0 +1,108 @@
+"""The lexicon: one entry, with one integer code, for each distinct kind of token.
+
+A condition on tokens is tested once an entry, which gives a mask over codes. Every array over
+codes has one more place, for the code that stands beyond the end of the corpus.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from workbench.core.arrays import Ints, Mask
+from workbench.core.errors import WorkbenchError, unknown
+from workbench.formats.batch import DOCUMENT, SPACE_AFTER, STANDARD_ATTRIBUTES
+from workbench.sql import quote_name
+from workbench.store.database import Database
+
+_DESCRIPTIONS = {
+    "lemma": "lemmas",
+    "pos": "tags (pos)",
+    "upos": "word classes (upos)",
+    "feats": "morphological features (feats)",
+    "dep": "dependency parses (dep)",
+}
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """A token attribute as numbers: `values[ids[code]]` is its text, '' where it has none."""
+
+    name: str
+    values: pl.Series  # distinct, in order of first appearance
+    ids: NDArray[np.int32]
+
+    def id_of(self, value: str) -> int | None:
+        return self.values.index_of(value)
+
+    def among(self, values: list[str]) -> Mask:
+        """The mask of the codes that have one of these values."""
+        return self.where(self.values.is_in(values).to_numpy())
+
+    def where(self, chosen: Mask) -> Mask:
+        """From a mask over values to a mask over codes."""
+        ids = np.flatnonzero(chosen)
+        if len(ids) > 6:
+            return chosen.take(self.ids)
+        mask = np.zeros(len(self.ids), dtype=np.bool_)
+        for number in ids.tolist():  # a few comparisons beat one look-up for each code
+            mask |= self.ids == number
+        return mask
+
+    def texts(self, codes: Ints) -> pl.Series:
+        return self.values.gather(self.ids.take(codes))
+
+
+class Lexicon:
+    """Reads each of its columns when it is first needed."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._attributes: dict[str, Attribute] = {}
+        self.names: list[str] = database.facts["attributes"]
+        self.beyond: int = database.facts["entries"]  # the code beyond the corpus
+
+    def __len__(self) -> int:
+        return self.beyond + 1
+
+    def _column(self, name: str, beyond: int) -> NDArray[np.generic]:
+        column = self._database.frame(f"SELECT {name} FROM _store.lexicon").to_series().to_numpy()
+        return np.append(column, np.array(beyond, dtype=column.dtype))
+
+    @cached_property
+    def counts(self) -> NDArray[np.int64]:
+        """How many tokens have each code."""
+        return self._column("count", 0).astype(np.int64)
+
+    @cached_property
+    def opens(self) -> NDArray[np.uint8]:
+        """What a token with each code opens: NOTHING, a SENTENCE, a GAP or a DOCUMENT."""
+        return self._column("opens", DOCUMENT).astype(np.uint8)
+
+    @cached_property
+    def space_after(self) -> Mask:
+        return self._column(SPACE_AFTER, 0).astype(np.bool_)
+
+    def require(self, *names: str) -> None:
+        """Say so if the corpus lacks one of these attributes."""
+        for name in names:
+            if name in self.names:
+                continue
+            if name in STANDARD_ATTRIBUTES:
+                raise WorkbenchError(
+                    f"The corpus '{self._database.name}' has no {_DESCRIPTIONS[name]}, only "
+                    f"{', '.join(self.names)}. Import its text with a spaCy --model to get them."
+                )
+            raise WorkbenchError(unknown("attribute", name, self.names))
+
+    def __getitem__(self, name: str) -> Attribute:
+        if name not in self._attributes:
+            self.require(name)
+            query = f"SELECT coalesce({quote_name(name)}, '') FROM _store.lexicon"
+            column = self._database.frame(query).to_series()
+            encoded = pl.concat([column, column.head(1)]).to_arrow().dictionary_encode()
+            values = pl.Series(name, encoded.dictionary)
+            self._attributes[name] = Attribute(name, values, encoded.indices.to_numpy())
+        return self._attributes[name]

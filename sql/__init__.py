@@ -1,18 +1,1 @@
-"""The SQL that the product runs, kept as .sql files."""
-
-from pathlib import Path
-
-
-def statement(name: str) -> str:
-    """The text of NAME.sql."""
-    return (Path(__file__).parent / f"{name}.sql").read_text(encoding="utf-8")
-
-
-def quote_name(name: str) -> str:
-    """An identifier that stays one identifier, whatever it holds."""
-    return '"' + name.replace('"', '""') + '"'
-
-
-def quote_text(text: object) -> str:
-    """A string literal, for the statements that take no parameters (ATTACH, SET)."""
-    return "'" + str(text).replace("'", "''") + "'"
+"""The SQL that the product runs, as .sql files."""

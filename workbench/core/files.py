@@ -2,9 +2,13 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from glob import escape
 from pathlib import Path
+
+from workbench.core.errors import WorkbenchError
 
 PARTIAL = ".partial"
 
@@ -20,3 +24,31 @@ def replacing(target: Path) -> Iterator[Path]:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(target: Path, seconds: float) -> Iterator[None]:
+    """Be the only writer of `target`, and clear what a killed writer left beside it."""
+    from filelock import FileLock, Timeout
+
+    root = target.parent
+    (root / ".locks").mkdir(parents=True, exist_ok=True)
+    lock = FileLock(root / ".locks" / target.name.lower())
+    try:
+        lock.acquire(timeout=seconds, poll_interval=0.002)
+    except Timeout:
+        raise WorkbenchError(f"Another workbench is writing {target}. Let it finish.") from None
+    try:
+        _clear_partials(target)
+        yield
+    finally:
+        _clear_partials(target)
+        lock.release()
+
+
+def _clear_partials(target: Path) -> None:
+    for leftover in target.parent.glob(f".{escape(target.name)}.*{PARTIAL}*"):
+        if leftover.is_dir():
+            shutil.rmtree(leftover)
+        else:
+            leftover.unlink()

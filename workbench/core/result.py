@@ -34,6 +34,7 @@ class Result:
     notes: list[str] = field(default_factory=list)
     line_sources: Mapping[str, LineSource] = field(default_factory=dict)  # by table
     provenance: Provenance | None = None
+    failure: str | None = None  # the tables report a failure, so the command must not exit with 0
 
     @property
     def names(self) -> list[str]:

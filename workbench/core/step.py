@@ -6,6 +6,7 @@ are all generated from a subclass of `Parameters`.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from os import PathLike, fspath
 from types import NoneType, UnionType
 from typing import Annotated, Any, ClassVar, Literal, Self, Union, get_args, get_origin
 
@@ -26,7 +27,7 @@ def option(
 
 
 def flag_of(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return "--" + name.rstrip("_").replace("_", "-")  # `with_` is --with
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,6 @@ class Parameters(BaseModel):
     positional: ClassVar[tuple[str, ...]] = ()
     papers: ClassVar[tuple[str, ...]] = ()  # the references that a report's methods section names
 
-    seed: int = option(DEFAULT_SEED, "Seed of everything random in this step.", rare=True, ge=0)
-
     @classmethod
     def options(cls) -> list[Option]:
         """The positional parameters, then the class's own, then the inherited ones."""
@@ -94,16 +93,22 @@ class Parameters(BaseModel):
         )
 
     @classmethod
-    def parse(cls, values: Mapping[str, Any]) -> Self:
-        """Check and convert values as typed, stored or passed from Python. None means unset."""
+    def parse(cls, values: Mapping[str, Any], *, read_files: bool = False) -> Self:
+        """Check and convert values as typed, stored or passed from Python. None means unset.
+
+        With `read_files`, a parameter that names a table file is replaced by the file's
+        contents, so that a session holds its own data and never has to open a file.
+        """
         given = {name: value for name, value in values.items() if value is not None}
         for name, value in given.items():
+            if isinstance(value, PathLike):
+                given[name] = value = fspath(value)
             if name not in cls.model_fields:
                 raise WorkbenchError(unknown("option", name, cls.model_fields))
             if isinstance(value, str | int | float) and cls._option(name).repeated:
                 given[name] = [value]
         try:
-            return cls.model_validate(given)
+            return cls.model_validate(given, context={"read_files": read_files})
         except ValidationError as error:
             fault = error.errors()[0]
             reason = fault["msg"].removeprefix("Value error, ")
@@ -115,6 +120,15 @@ class Parameters(BaseModel):
                 raise WorkbenchError(f"{shown} is needed: {cls._option(name).help}") from None
             value = str(fault["input"])[:60]
             raise WorkbenchError(f"{shown} cannot be '{value}'. {reason}.") from None
+
+
+class Step(Parameters):
+    """Base of the parameters of an analysis, which a session can record."""
+
+    # True if the analysis gives --group a meaning of its own; else it runs once for each group.
+    handles_groups: ClassVar[bool] = False
+
+    seed: int = option(DEFAULT_SEED, "Seed of everything random in this step.", rare=True, ge=0)
 
 
 def _alternatives(annotation: Any) -> list[Any]:

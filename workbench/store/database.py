@@ -12,7 +12,7 @@ import polars as pl
 from workbench.core.errors import WorkbenchError
 from workbench.core.task import interruptible
 from workbench.core.version import VERSION
-from workbench.sql import quote_name, quote_text
+from workbench.store.statements import quote_name, quote_text
 
 Connection = duckdb.DuckDBPyConnection
 FORMAT = 1
@@ -42,10 +42,38 @@ def create_table(connection: Connection, table: str, frame: Any) -> None:
     connection.unregister("_incoming")
 
 
+def readable(relation: Any) -> Any:
+    """The relation with its intervals as text, since Polars has no type for them."""
+    kinds = [str(kind) for kind in relation.types]
+    if not any("INTERVAL" in kind for kind in kinds):
+        return relation
+    columns = [
+        f"#{number}{'::VARCHAR' * ('INTERVAL' in kind)} AS {quote_name(name)}"
+        for number, (name, kind) in enumerate(zip(relation.columns, kinds, strict=True), 1)
+    ]
+    return relation.project(", ".join(columns))
+
+
+def frame_of(table: Any) -> pl.DataFrame:
+    """An Arrow result as a frame. Repeated names are numbered, and sums are plain integers."""
+    names: list[str] = []
+    for name in table.column_names:
+        while name in names:
+            name += "_1"
+        names.append(name)
+    frame = pl.DataFrame(table.rename_columns(names))
+    sums = [frame[name] for name, kind in frame.schema.items() if kind == pl.Decimal(38, 0)]
+    return frame.with_columns(
+        whole for s in sums if (whole := s.cast(pl.Int64, strict=False)).count() == s.count()
+    )
+
+
 def write_facts(connection: Connection, facts: Mapping[str, Any]) -> None:
     """Record what is known about the file as a whole. Values are anything that JSON holds."""
     for key, value in facts.items():
-        connection.execute("INSERT OR REPLACE INTO _store.facts VALUES (?, ?)", [key, json.dumps(value)])
+        connection.execute(
+            "INSERT OR REPLACE INTO _store.facts VALUES (?, ?)", [key, json.dumps(value)]
+        )
 
 
 def start_file(connection: Connection) -> None:
@@ -83,7 +111,11 @@ class Database:
     def _naming_damage(self) -> Iterator[None]:
         try:
             yield
-        except (duckdb.IOException, duckdb.SerializationException, duckdb.CatalogException) as error:
+        except (
+            duckdb.IOException,
+            duckdb.SerializationException,
+            duckdb.CatalogException,
+        ) as error:
             raise WorkbenchError(
                 f"{self.path} is damaged or unreadable ({first_line(error)}). "
                 "Restore it from a backup, or make it again with --replace."

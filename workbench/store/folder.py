@@ -2,10 +2,8 @@
 
 import os
 import re
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from glob import escape
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -13,10 +11,11 @@ import duckdb
 from platformdirs import user_data_path
 
 from workbench.core.errors import WorkbenchError, unknown
-from workbench.core.files import PARTIAL, replacing
+from workbench.core.files import locked, replacing
 from workbench.core.task import interruptible
 from workbench.store.corpus import StoredCorpus
 from workbench.store.database import Connection, Database, attach, connect, first_line, start_file
+from workbench.store.notes import Notes
 
 Kind = Literal["corpus", "model"]
 Opened = TypeVar("Opened", bound=Database)
@@ -38,34 +37,6 @@ def check_name(kind: str, name: str) -> str:
     return name
 
 
-@contextmanager
-def locked(target: Path, seconds: float) -> Iterator[None]:
-    """Be the only writer of `target`, and clear what a killed writer left beside it."""
-    from filelock import FileLock, Timeout
-
-    root = target.parent
-    (root / ".locks").mkdir(parents=True, exist_ok=True)
-    lock = FileLock(root / ".locks" / target.name.lower())
-    try:
-        lock.acquire(timeout=seconds, poll_interval=0.002)
-    except Timeout:
-        raise WorkbenchError(f"Another workbench is writing {target}. Let it finish.") from None
-    try:
-        _clear_partials(target)
-        yield
-    finally:
-        _clear_partials(target)
-        lock.release()
-
-
-def _clear_partials(target: Path) -> None:
-    for leftover in target.parent.glob(f".{escape(target.name)}.*{PARTIAL}*"):
-        if leftover.is_dir():
-            shutil.rmtree(leftover)
-        else:
-            leftover.unlink()
-
-
 class Folder:
     """One workspace on disk. Open files are kept, until another process replaces them."""
 
@@ -74,6 +45,7 @@ class Folder:
         self.path = Path(chosen).expanduser().resolve()
         if self.path.is_file():
             raise WorkbenchError(f"A workspace is a folder, and {self.path} is a file.")
+        self.notes = Notes(self.path)
         self._open: dict[Path, tuple[tuple[int, int, int], Database]] = {}
 
     def names(self, kind: Kind) -> list[str]:
@@ -110,6 +82,14 @@ class Folder:
             self._open[path] = (identity, opened)
         return opened
 
+    def changed_sources(self, model: Database) -> list[str]:
+        """The corpora that a model was built from (its fact `built_on`) and that differ now."""
+        return [
+            name
+            for name, fingerprint in model.facts.get("built_on", {}).items()
+            if name in self.names("corpus") and self.corpus(name).fingerprint != fingerprint
+        ]
+
     def _vacancy(self, kind: Kind, name: str, replace: bool) -> Path:
         if check_name(kind, name).lower() in RESERVED_NAMES:
             raise WorkbenchError(f"SQL uses the name '{name}' itself. Choose another.")
@@ -142,7 +122,11 @@ class Folder:
                     start_file(connection)
                     yield connection
                     connection.execute("CHECKPOINT file; USE memory; DETACH file")
-            except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
+            except (
+                duckdb.IOException,
+                duckdb.TransactionException,
+                duckdb.FatalException,
+            ) as error:
                 raise WorkbenchError(f"Could not write {target}: {first_line(error)}") from None
             self._open.pop(target, None)
 
@@ -151,7 +135,12 @@ class Folder:
         target = self._vacancy(kind, new_name, replace=False)
         with locked(source, 0), locked(target, 0):
             self._open.pop(source, None)
+            if any(owner.lower() == new_name.lower() for owner, _ in self.notes.contents().anchors):
+                raise WorkbenchError(
+                    f"Codings of an earlier '{new_name}' are still stored. Choose another name."
+                )
             source.rename(self._vacancy(kind, new_name, replace=False))
+            self.notes.move_codings(source.stem, new_name)
 
     def remove(self, kind: Kind, name: str) -> None:
         path = self.file(kind, name)

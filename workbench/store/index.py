@@ -31,7 +31,7 @@ class Index:
         self.find(counts > 0, np.arange(0), 0, 0, 1)
 
     def find(self, mask: Mask, chosen: Ints, expected: int, start: int, stop: int) -> Positions:
-        """The tokens from `start` to `stop` whose code is in `mask`, of which `chosen` lists all."""
+        """The tokens from `start` to `stop` with a code in `mask`, whose codes `chosen` lists."""
         if len(chosen) * COST_OF_LIST + expected * COST_OF_POSITION > stop - start:
             scanned: Positions = _scan(self._codes, mask, start, stop)
             return scanned

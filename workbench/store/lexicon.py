@@ -6,17 +6,19 @@ codes has one more place, for the code that stands beyond the end of the corpus.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from workbench.core.arrays import Ints, Mask
+from workbench.core.arrays import Floats, Ints, Mask
 from workbench.core.errors import WorkbenchError, unknown
 from workbench.formats.batch import DOCUMENT, SPACE_AFTER, STANDARD_ATTRIBUTES
-from workbench.sql import quote_name
 from workbench.store.database import Database
+from workbench.store.statements import quote_name
 
+_COMMON_CODES = 8_192
 _DESCRIPTIONS = {
     "lemma": "lemmas",
     "pos": "tags (pos)",
@@ -34,8 +36,12 @@ class Attribute:
     values: pl.Series  # distinct, in order of first appearance
     ids: NDArray[np.int32]
 
-    def id_of(self, value: str) -> int | None:
-        return self.values.index_of(value)
+    @classmethod
+    def encode(cls, texts: pl.Series) -> Self:
+        encoded = texts.to_arrow().dictionary_encode()
+        return cls(
+            texts.name, pl.Series(texts.name, encoded.dictionary), encoded.indices.to_numpy()
+        )
 
     def among(self, values: list[str]) -> Mask:
         """The mask of the codes that have one of these values."""
@@ -61,6 +67,7 @@ class Lexicon:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._attributes: dict[str, Attribute] = {}
+        self._below: dict[int, Mask] = {}
         self.names: list[str] = database.facts["attributes"]
         self.beyond: int = database.facts["entries"]  # the code beyond the corpus
 
@@ -85,6 +92,30 @@ class Lexicon:
     def space_after(self) -> Mask:
         return self._column(SPACE_AFTER, 0).astype(np.bool_)
 
+    @cached_property
+    def every(self) -> Mask:
+        """The mask of all tokens."""
+        return np.arange(len(self)) < self.beyond
+
+    def below(self, level: int) -> Mask:
+        """The mask of the tokens that open less than `level`, and so continue such a region."""
+        if level not in self._below:
+            self._below[level] = self.opens < level
+        return self._below[level]
+
+    def share(self, mask: Mask) -> float:
+        """About what share of the tokens a mask covers: exact for the commonest codes."""
+        common, counts, rest = self._common
+        rare = np.count_nonzero(mask) * rest
+        return float(min((mask.take(common) @ counts + rare) / self._database.facts["tokens"], 1))
+
+    @cached_property
+    def _common(self) -> tuple[Ints, Floats, float]:
+        rare = max(len(self) - _COMMON_CODES, 0)
+        common = np.sort(np.argpartition(self.counts, rare)[rare:])
+        counts = self.counts[common].astype(float)
+        return common, counts, (self.counts.sum() - counts.sum()) / len(self)
+
     def require(self, *names: str) -> None:
         """Say so if the corpus lacks one of these attributes."""
         for name in names:
@@ -102,7 +133,5 @@ class Lexicon:
             self.require(name)
             query = f"SELECT coalesce({quote_name(name)}, '') FROM _store.lexicon"
             column = self._database.frame(query).to_series()
-            encoded = pl.concat([column, column.head(1)]).to_arrow().dictionary_encode()
-            values = pl.Series(name, encoded.dictionary)
-            self._attributes[name] = Attribute(name, values, encoded.indices.to_numpy())
+            self._attributes[name] = Attribute.encode(column.append(column.head(1)).alias(name))
         return self._attributes[name]

@@ -13,8 +13,8 @@ from workbench.core.arrays import Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.task import checkpoint
 from workbench.formats.batch import DOCUMENT, SPACE_AFTER, STANDARD_ATTRIBUTES, Batch, Document
-from workbench.sql import quote_name, statement
 from workbench.store.database import Connection, create_table, write_facts
+from workbench.store.statements import quote_name, statement
 
 MAX_TOKENS = 2_100_000_000  # positions are 32-bit
 MAX_HEAD_DISTANCE = 32_767
@@ -53,7 +53,9 @@ class _LexiconBuilder:
         ]
         key = pl.concat_str(pl.col(SPACE_AFTER).cast(pl.UInt8), *cells, separator=_SEPARATOR)
         # Without trailing separators, a key is the same before and after a new column turns up.
-        self._keys = entries.select(key.str.strip_chars_end(_SEPARATOR).cast(self._keys.dtype))[:, 0]
+        self._keys = entries.select(key.str.strip_chars_end(_SEPARATOR).cast(self._keys.dtype))[
+            :, 0
+        ]
         numbers = self._keys.to_physical().to_numpy().astype(np.int64) * _LEVELS
         missing = int(numbers.max()) + _LEVELS - len(self._code_of)
         if missing > 0:
@@ -80,9 +82,9 @@ class _LexiconBuilder:
             pl.Series("count", self._counts),
             SPACE_AFTER,
             *(
-                (pl.col(name).replace("", None) if name in entries else pl.lit(None, pl.String)).alias(
-                    _free_name(name, RESERVED_ATTRIBUTES, "token")
-                )
+                (
+                    pl.col(name).replace("", None) if name in entries else pl.lit(None, pl.String)
+                ).alias(_free_name(name, RESERVED_ATTRIBUTES, "token"))
                 for name in self.attributes
             ),
         )
@@ -171,12 +173,16 @@ class CorpusWriter:
         if not self._tokens:
             raise WorkbenchError("There are no tokens to import.")
         lexicon = self._lexicon.table()
-        documents = _document_table(self._documents, np.concatenate([*self._starts, [self._tokens]]))
+        documents = _document_table(
+            self._documents, np.concatenate([*self._starts, [self._tokens]])
+        )
         create_table(self._connection, "_store.lexicon", lexicon)
         create_table(self._connection, "_store.documents", documents)
         columns = lexicon.columns[4:]
         extra = "".join(f", l.{quote_name(name)}" for name in columns[len(STANDARD_ATTRIBUTES) :])
-        self._connection.execute(statement("corpus_views").replace("space_after {extra}", f"space_after{extra}"))
+        self._connection.execute(
+            statement("corpus_views").replace("space_after {extra}", f"space_after{extra}")
+        )
         fingerprint = hashlib.sha256(self._code_hash.digest() + self._head_hash.digest())
         for table in (lexicon, documents.select(sorted(documents.columns))):
             for part in table.iter_slices(1 << 20):

@@ -1,0 +1,105 @@
+"""IMS Corpus Workbench as the peer, where its programs are on PATH."""
+
+import shutil
+import subprocess
+import time
+
+import polars as pl
+
+COLUMNS = ("word", "pos", "lemma")
+NAME = "BIG"
+
+
+def available():
+    return all(shutil.which(program) for program in ("cqp", "cwb-encode", "cwb-makeall"))
+
+
+def vertical(bench):
+    """The corpus `big` as one vertical file."""
+    path = bench.folder / "big.vrt"
+    if not path.exists():
+        with path.with_suffix(".partial").open("wb") as file:
+            for copy in bench.copies(7):
+                for novel in pl.read_parquet(copy).partition_by("document"):
+                    file.write(
+                        f'<text id="{novel["document"][0]}" year="{novel["year"][0]}">\n'.encode()
+                    )
+                    sentence = pl.col("sentence")
+                    line = pl.concat_str(
+                        pl.when(sentence.ne_missing(sentence.shift())).then(pl.lit("<s>\n")),
+                        pl.concat_str(COLUMNS, separator="\t").str.replace_many(
+                            {"&": "&amp;", "<": "&lt;"}
+                        ),
+                        pl.when(sentence.ne_missing(sentence.shift(-1))).then(pl.lit("\n</s>")),
+                        ignore_nulls=True,
+                    )
+                    novel.select(line).write_csv(file, include_header=False, quote_style="never")
+                    file.write(b"</text>\n")
+        path.with_suffix(".partial").rename(path)
+    return path
+
+
+def encode(source, folder):
+    """cwb-encode and cwb-makeall on a vertical file. Returns their seconds."""
+    shutil.rmtree(folder, ignore_errors=True)
+    for part in ("data", "registry"):
+        (folder / part).mkdir(parents=True)
+    attributes = [word for name in COLUMNS[1:] for word in ("-P", name)]
+    began = time.perf_counter()
+    places = ["-d", folder / "data", "-f", source, "-R", folder / "registry" / NAME.lower()]
+    regions = ["-S", "text:0+id+year", "-S", "s:0"]
+    subprocess.run(
+        ["cwb-encode", "-xsB", "-c", "utf8", *places, *attributes, *regions],
+        check=True,
+        capture_output=True,
+    )
+    subprocess.run(
+        ["cwb-makeall", "-r", folder / "registry", NAME], check=True, capture_output=True
+    )
+    return time.perf_counter() - began
+
+
+def registry(bench):
+    """The registry of `big`, uncompressed, which is how CQP is fastest."""
+    folder = bench.folder / "cwb"
+    if not (folder / "done").exists():
+        encode(vertical(bench), folder)
+        (folder / "done").touch()
+    return folder / "registry"
+
+
+def scan_seconds(bench, *keys):
+    """The time that cwb-scan-corpus takes to count keys such as lemma+0 text_year+0."""
+    command = [
+        "cwb-scan-corpus",
+        "-q",
+        "-r",
+        registry(bench),
+        "-o",
+        bench.folder / "scan.tsv",
+        NAME,
+    ]
+    began = time.perf_counter()
+    subprocess.run([*command, *keys], check=True, capture_output=True)
+    return time.perf_counter() - began
+
+
+class Cqp:
+    """One CQP process, with the corpus open."""
+
+    def __init__(self, registry):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        self._process = subprocess.Popen(["cqp", "-c", "-r", registry], text=True, **pipes)
+        self._process.stdout.readline()
+        self.ask(f"{NAME}; set HardBoundary 1000000;")
+
+    def ask(self, commands):
+        self._process.stdin.write(f"{commands} .EOL.;\n")
+        self._process.stdin.flush()
+        return list(iter(lambda: self._process.stdout.readline().strip(), "-::-EOL-::-"))
+
+    def count(self, query):
+        return int(self.ask(f"Found = {query}; size Found; discard Found;")[0])
+
+    def close(self):
+        self._process.communicate("exit;\n")

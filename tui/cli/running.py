@@ -1,0 +1,72 @@
+"""Carrying out what the command line asked for."""
+
+import sys
+from pathlib import Path
+
+from workbench.api import Workspace
+from workbench.core.errors import WorkbenchError
+from workbench.core.task import Task
+from workbench.output.figures import FIGURE_ENDINGS
+from workbench.output.tables import TABLE_WRITERS
+from workbench.output.target import check_target
+from workbench.sessions.study import Study
+
+from ..demo import DEMO_SESSION, add_demo
+from .arguments import DEMO, Request
+from .printing import Progress, note, print_for_reading, print_notes, print_table
+
+
+def carry_out(request: Request) -> int:
+    workspace = Workspace(request.workspace)
+    interactive = sys.stdin.isatty() and sys.stdout.isatty()
+    if request.command == DEMO:
+        with Progress() as progress, Task(progress):
+            add_demo(workspace)
+        if not interactive:
+            return _print_session(workspace, DEMO_SESSION)
+    if request.command in (None, DEMO):
+        if not interactive:
+            raise WorkbenchError(
+                "The terminal UI needs a terminal. `workbench --help` lists the commands."
+            )
+        from ..app import WorkbenchApp
+
+        WorkbenchApp(workspace, demo=request.command == DEMO).run()
+        return 0
+    return _run_command(workspace, request)
+
+
+def _run_command(workspace: Workspace, request: Request) -> int:
+    for path, endings in ((request.output, TABLE_WRITERS), (request.plot, FIGURE_ENDINGS)):
+        if path:
+            check_target(Path(path).expanduser(), endings)
+    with Progress() as progress, Task(progress):
+        result = workspace.run(str(request.command), **request.values)
+        rows = result.rows(request.table)
+        if request.plot:
+            result.plot(request.plot, request.figure)
+        if request.output:
+            result.save(request.output, request.table)
+    if not request.output:
+        print_table(rows)
+    print_notes(result, request.table)
+    if result.failure:
+        raise WorkbenchError(result.failure)
+    return 0
+
+
+def _print_session(workspace: Workspace, name: str) -> int:
+    study = Study(workspace.folder, name)
+    for step in study.file.steps:
+        result = study.result(step.name)
+        print(
+            f"\n== {step.name} ({step.analysis}): {len(result):,} rows ==\n{step.note}\n",
+            flush=True,
+        )
+        for table in [result.names[0], *{"stages"}.intersection(result.names[1:])]:
+            print_for_reading(result.rows(table), 10)
+        for text in result.notes:
+            note(text)
+    if new := [step.name for step in study.file.steps if not step.result]:
+        study.accept(new)
+    return 0

@@ -1,0 +1,22 @@
+"""Adding the demo to a workspace. What is there already is left as it is."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from workbench.api import Workspace
+from workbench.sessions.file import editing, read_session, session_path
+
+DEMO_CORPUS = "sotu"
+DEMO_SESSION = "demo"
+DEMO_QUERY = '[pos="MD"] "be" verb:[pos="VBN"]'
+_FILES = Path(str(files("workbench.demo")))
+
+
+def add_demo(workspace: Workspace) -> None:
+    if DEMO_CORPUS not in workspace.corpora():
+        workspace.run("import", DEMO_CORPUS, _FILES / "sotu.parquet")
+    path = session_path(workspace.folder, DEMO_SESSION)
+    if not path.exists():
+        shipped = read_session(_FILES / "demo.toml")
+        with editing(path) as session:
+            session.title, session.steps = shipped.title, shipped.steps

@@ -1,0 +1,50 @@
+"""Values as text for a terminal. Corpus text is never markup, nor an escape sequence."""
+
+import math
+from typing import Any
+
+_CONTROLS = (
+    {code: 0x2400 + code for code in range(32)}
+    | dict.fromkeys([*range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A)], 0xFFFD)
+    | dict.fromkeys(map(ord, "\t\n\u2028\u2029"), 32)
+)
+# Whole numbers that are labels, and so have no thousands separator.
+_LABELS = {
+    "year",
+    "period",
+    "reference",
+    "first",
+    "last",
+    "decade",
+    "cpos",
+    "cpos_end",
+    "head",
+    "sentence",
+}
+
+
+def printable(text: str) -> str:
+    """On one line, with control characters as their symbols."""
+    return text.translate(_CONTROLS)
+
+
+def cell_text(column: str, value: Any) -> str:
+    """A table's value, rounded for reading."""
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return str(value) if column in _LABELS or abs(value) < 10_000 else f"{value:,}"
+    if isinstance(value, float) and math.isfinite(value):
+        size = abs(value)
+        if size >= 100:
+            return f"{value:,.0f}" if size >= 10_000 else f"{value:.1f}"
+        return (
+            f"{value:.2f}"
+            if size >= 1 or not size
+            else f"{value:.3f}"
+            if size >= 0.01
+            else f"{value:.2g}"
+        )
+    return printable(str(value))

@@ -1,0 +1,1 @@
+"""Code hits: import, list and compare codings."""

@@ -1,0 +1,1 @@
+"""List, inspect, extend, rename, remove and export corpora."""

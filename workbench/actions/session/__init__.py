@@ -1,0 +1,1 @@
+"""List, show, rerun, compare, share and report saved studies."""

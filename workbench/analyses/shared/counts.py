@@ -1,0 +1,97 @@
+"""Counting the tokens of a corpus: in all, and in each document."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from workbench.core.arrays import Ints, Mask, changes, spans
+from workbench.core.task import in_parallel
+from workbench.store.corpus import BLOCK_TOKENS, StoredCorpus
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+def token_blocks(corpus: StoredCorpus, documents: Mask) -> list[Ints]:
+    """The rows of the chosen documents, in runs of about BLOCK_TOKENS tokens."""
+    rows = np.flatnonzero(documents)
+    before = np.cumsum(np.diff(corpus.document_edges)[rows]) // BLOCK_TOKENS
+    return [part for part in np.split(rows, np.flatnonzero(changes(before))) if len(part)]
+
+
+def codes_in(corpus: StoredCorpus, rows: Ints) -> Ints:
+    """The codes of these documents' tokens, one document after another."""
+    starts, stops = corpus.document_edges[rows], corpus.document_edges[rows + 1]
+    if rows[-1] - rows[0] == len(rows) - 1:
+        return corpus.codes[starts[0] : stops[-1]]
+    if len(rows) > 2_000:
+        return corpus.codes.take(spans(starts, stops))
+    return np.concatenate([corpus.codes[a:b] for a, b in zip(starts, stops, strict=True)])
+
+
+def code_counts(corpus: StoredCorpus, documents: Mask) -> Ints:
+    """How often each code of the lexicon occurs in the chosen documents."""
+    if 2 * np.diff(corpus.document_edges)[documents].sum() > corpus.size:
+        return corpus.lexicon.counts - code_counts(corpus, ~documents)
+    blocks = token_blocks(corpus, documents)
+
+    def count(own: list[Ints]) -> Ints:
+        counts = np.zeros(len(corpus.lexicon), dtype=np.int64)
+        for rows in own:
+            counts += np.bincount(codes_in(corpus, rows), minlength=len(counts))
+        return counts
+
+    first, second = in_parallel(count, [blocks[::2], blocks[1::2]])
+    return first + second
+
+
+@dataclass(frozen=True)
+class DocumentCounts:
+    """A sparse table of documents (rows of `corpus.documents`) by features, sorted by both."""
+
+    documents: Ints
+    features: Ints
+    counts: Ints
+    shape: tuple[int, int]
+
+    @classmethod
+    def of_pairs(cls, documents: Ints, features: Ints, shape: tuple[int, int]) -> "DocumentCounts":
+        """Count (document, feature) pairs. A feature of -1 is no feature."""
+        keys = np.sort((documents.astype(np.int64) * shape[1] + features)[features >= 0])
+        first = np.flatnonzero(changes(keys))
+        rows, columns = np.divmod(keys[first], max(shape[1], 1))
+        return cls(rows, columns, np.diff(first, append=len(keys)), shape)
+
+    def matrix(self) -> "csr_array":
+        from scipy.sparse import csr_array
+
+        offsets = np.searchsorted(self.documents, np.arange(self.shape[0] + 1))
+        return csr_array((self.counts, self.features, offsets), shape=self.shape)
+
+
+def document_counts(
+    corpus: StoredCorpus, of_code: Ints, size: int, documents: Mask
+) -> DocumentCounts:
+    """Count features in each chosen document. `of_code` gives each code's, below `size`, or -1."""
+    shifted = (of_code + 1).astype(np.uint32)
+    at_once = 2**32 // (size + 1)  # documents whose (document, feature) keys fit 32 bits
+
+    def count(rows: Ints) -> Ints:
+        keys = shifted.take(codes_in(corpus, rows))
+        lengths = corpus.document_edges[rows + 1] - corpus.document_edges[rows]
+        keys += np.repeat(np.arange(len(rows), dtype=np.uint32) * np.uint32(size + 1), lengths)
+        keys.sort()
+        first = np.flatnonzero(changes(keys))
+        local, features = np.divmod(keys[first], np.uint32(size + 1))
+        table = np.array([rows[local], features, np.diff(first, append=len(keys))], dtype=np.int32)
+        table[1] -= 1
+        return table.compress(features > 0, axis=1)
+
+    blocks = [
+        rows[at : at + at_once]
+        for rows in token_blocks(corpus, documents)
+        for at in range(0, len(rows), at_once)
+    ]
+    table = np.concatenate([np.zeros((3, 0), np.int32), *in_parallel(count, blocks)], axis=1)
+    return DocumentCounts(table[0], table[1], table[2], (len(documents), size))

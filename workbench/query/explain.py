@@ -1,0 +1,72 @@
+"""Why a query found nothing: a wrong tag set or letter case is the usual cause."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+
+import numpy as np
+import polars as pl
+
+from workbench.query import tree
+from workbench.query.compiler import Compiler
+from workbench.query.parser import parse
+from workbench.query.values import quoted, value_mask
+from workbench.store.corpus import StoredCorpus
+
+_CANDIDATES = 20_000
+_TAG_SET = 200  # an attribute with no more values than this is listed, not guessed at
+
+
+def explain_no_hits(
+    corpus: StoredCorpus, text: str, word_lists: Mapping[str, list[str]]
+) -> list[str]:
+    query = parse(text)
+    compiler = Compiler(corpus, query, word_lists)
+    notes = []
+    for token in tree.nodes(query.pattern, tree.Token):
+        if corpus.lexicon.counts.any(where=compiler.token(token.condition).mask):
+            continue
+        written = query.text[token.column - 1 : token.end_column]
+        reasons = [
+            _near(corpus, compiler.column(comparison.left).attribute.name, comparison.right)
+            for comparison in tree.nodes(token.condition, tree.Comparison)
+            if isinstance(comparison.left, tree.Reference)
+            and isinstance(comparison.right, tree.Text)
+            and comparison.operator == "="
+            and not compiler.token(comparison).mask.any()
+        ]
+        reason = " ".join(reasons) or "Its conditions never hold together."
+        notes.append(f"{written} (column {token.column}) matches no token. {reason}".strip())
+    ending = (
+        "never together as the query asks"
+        if not query.constraint
+        else "never so that the constraint holds"
+    )
+    return list(dict.fromkeys(notes)) or [f"Each element matches some token, but {ending}."]
+
+
+def _near(corpus: StoredCorpus, name: str, text: tree.Text) -> str:
+    attribute = corpus.lexicon[name]
+
+    def found(other: str, flags: str) -> bool:
+        return bool(value_mask(corpus.lexicon[other].values, [text.value], flags).any())
+
+    counts = np.bincount(attribute.ids, corpus.lexicon.counts)
+    common = attribute.values.gather(np.argsort(-counts, kind="stable"))
+    for flag, cause in (
+        ("l", "as plain text"),
+        ("c", "in another letter case"),
+        ("cd", "with other accents"),
+    ):
+        near = common.filter(pl.Series(value_mask(common, [text.value], text.flags + flag))).head(3)
+        if len(near):
+            return (
+                f"It occurs {cause}: try {name}={' or '.join(map(quoted, near))}, or add %{flag}."
+            )
+    others = [other for other in corpus.lexicon.names if other != name and found(other, text.flags)]
+    hints = [f'Try {other}="{text.value}".' for other in others[:2]]
+    similar = common.filter((common.str.len_chars().cast(pl.Int64) - len(text.value)).abs() <= 2)
+    if close := get_close_matches(text.value[:50], similar.head(_CANDIDATES).to_list(), 4):
+        hints.append(f"Near values of {name}: {', '.join(close)}.")
+    if len(common) <= _TAG_SET:
+        hints.append(f"The commonest values of {name}: {' '.join(common.head(20))}")
+    return " ".join(hints) or f"No {name} is like it."

@@ -1,0 +1,87 @@
+"""Hits: positions in a corpus. Their text is only looked up when it is shown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from workbench.core.arrays import Ints, Mask
+from workbench.core.errors import WorkbenchError, unknown
+from workbench.query.compiler import MATCH, MATCH_END
+from workbench.store.corpus import StoredCorpus
+
+
+@dataclass(frozen=True)
+class Hits:
+    """`start` and `end` (inclusive) span each hit. A slot holds -1 where it has no token."""
+
+    corpus: StoredCorpus
+    start: Ints
+    end: Ints
+    slots: dict[str, Ints] = field(default_factory=dict)
+    target: str | None = None  # the default slot
+    columns: dict[str, pl.Series] = field(default_factory=dict)  # variant, codes, scores...
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    @cached_property
+    def documents(self) -> Ints:
+        """The row in `corpus.documents` of each hit."""
+        return self.corpus.document_of(self.start)
+
+    def slot(self, name: str | None = None) -> Ints:
+        """The positions of a slot; by default the @ target, the only label or the first token."""
+        known = {MATCH: self.start, MATCH_END: self.end, **self.slots}
+        name = self.target or MATCH if name in (None, "@") else name
+        if name not in known:
+            raise WorkbenchError(unknown("slot", str(name), known))
+        return known[name]
+
+    def take(self, rows: Ints | Mask | slice) -> Self:
+        """Some of the hits, or all in another order."""
+        if not isinstance(rows, slice) and rows.dtype == np.bool_:
+            rows = np.flatnonzero(rows)
+        return replace(
+            self,
+            start=self.start[rows],
+            end=self.end[rows],
+            slots={name: positions[rows] for name, positions in self.slots.items()},
+            columns={name: column[rows] for name, column in self.columns.items()},
+        )
+
+    def with_columns(self, **columns: pl.Series) -> Self:
+        """The same hits with more columns, which concordances show and sort by."""
+        return replace(self, columns={**self.columns, **columns})
+
+    def ids(self) -> pl.Series:
+        """`document:offset`, which stays the same when the corpus is imported again."""
+        names = self.corpus.documents["document"].gather(self.documents)
+        offsets = pl.Series(self.start - self.corpus.document_edges[self.documents])
+        return (names + ":" + offsets.cast(pl.String)).alias("hit")
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """Hits of one corpus, with the same columns, together in corpus order."""
+        labels = dict.fromkeys(label for part in parts for label in part.slots)
+        targets = {part.target for part in parts}
+        slots = {
+            label: np.concatenate(
+                [part.slots.get(label, np.full_like(part.start, -1)) for part in parts]
+            )
+            for label in labels
+        }
+        if len(targets) > 1:
+            slots["target"] = np.concatenate([part.slot() for part in parts])
+        start = np.concatenate([part.start for part in parts])
+        return cls(
+            parts[0].corpus,
+            start,
+            np.concatenate([part.end for part in parts]),
+            slots,
+            targets.pop() if len(targets) == 1 else "target",
+            {name: pl.concat([part.columns[name] for part in parts]) for name in parts[0].columns},
+        ).take(np.argsort(start, kind="stable"))

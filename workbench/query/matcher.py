@@ -1,0 +1,168 @@
+"""Running the automaton from many starts at once.
+
+Matches and unfinished attempts are both 2-D arrays with one column each. Their rows are the
+start, the next position, and one row a label.
+"""
+
+from collections import defaultdict
+from functools import reduce
+
+import numpy as np
+
+from workbench.core.arrays import Ints, Mask, changes, region_of
+from workbench.core.errors import WorkbenchError
+from workbench.core.task import checkpoint
+from workbench.query.automaton import Move, State
+from workbench.query.compiler import MATCH, MATCH_END, Compiler
+from workbench.query.conditions import Slots, Test
+from workbench.store.corpus import Finder
+
+START, NEXT, LABELS = 0, 1, 2
+# Work is counted in steps of one attempt, of which a core makes about 100 million a second.
+MAX_WORK = 600_000_000
+MAX_WORK_PER_TOKEN = 64
+MAX_ATTEMPTS = 1 << 24
+_WORK_OF_A_CALL = 1_500
+_WORK_OF_A_SCAN = 0.1
+
+
+class Matcher:
+    def __init__(
+        self, compiler: Compiler, states: list[State], constraint: Test | None, longest: bool
+    ) -> None:
+        self._corpus = compiler.corpus
+        self._states = states
+        self._constraint = constraint
+        self._longest = longest
+        self._rows = {label: LABELS + number for number, label in enumerate(compiler.labels)}
+        self._used = [label for label in self._rows if label in compiler.used]
+        self._finders: dict[int, Finder | None] = {}
+
+    def _slots(self, attempts: Ints, starts: Ints) -> Slots:
+        slots = {label: attempts[self._rows[label]] for label in self._used}
+        return slots | {MATCH: starts.take(attempts[START])}
+
+    def begin(self, count: int, at: Ints) -> Ints:
+        """Attempts that have taken no token yet. Their START is an index into the starts."""
+        attempts = np.empty((LABELS + len(self._rows), count), dtype=np.intp)
+        attempts[START], attempts[NEXT], attempts[LABELS:] = np.arange(count), at, -1
+        return attempts
+
+    def passing(
+        self, test: Test | None, attempts: Ints, starts: Ints, *, known: bool = False
+    ) -> Ints:
+        """The attempts whose next token passes. If its code is `known` to, skip that part."""
+        if test is None or (known and test.exact):
+            return attempts
+        slots = {} if test.exact else self._slots(attempts, starts)
+        attempts = attempts.take(np.flatnonzero(test.holds(attempts[NEXT], slots)), axis=1)
+        if test.labels:
+            for label, found in test.bind(attempts[NEXT], self._slots(attempts, starts)).items():
+                attempts[self._rows[label]] = found
+        return attempts
+
+    def advanced(self, move: Move, attempts: Ints, starts: Ints, *, known: bool = False) -> Ints:
+        attempts = self.passing(move.test, attempts, starts, known=known)
+        for label in move.labels:
+            attempts[self._rows[label]] = attempts[NEXT]
+        attempts[NEXT] += 1
+        return attempts
+
+    def constrained(self, attempts: Ints, starts: Ints) -> Ints:
+        if self._constraint is None or not attempts.shape[1]:
+            return attempts
+        last = attempts[NEXT] - 1
+        slots = {**self._slots(attempts, starts), MATCH_END: last}
+        return attempts.take(np.flatnonzero(self._constraint.holds(last, slots)), axis=1)
+
+    def run(self, starts: Ints, share: float) -> Ints:
+        """For each start, its earliest (or longest) match. `share` is the block's of the corpus."""
+        size = self._corpus.size
+        allowed = max(share * (MAX_WORK + MAX_WORK_PER_TOKEN * size), MAX_WORK / 20)
+        best = np.full((LABELS + len(self._rows), len(starts)), -1, dtype=np.int32)
+        active = {0: self.begin(len(starts), starts)} if len(starts) else {}
+        stops: dict[int, Ints] = {}
+        work = 0
+        while active:
+            checkpoint()
+            if self._finish(active, starts, best) and not self._longest:
+                active = {
+                    n: a.compress(best[NEXT].take(a[START]) < 0, axis=1) for n, a in active.items()
+                }
+            arrivals = defaultdict(list)
+            for number, attempts in active.items():
+                for move in self._states[number].moves:
+                    work += attempts.shape[1] + _WORK_OF_A_CALL
+                    moved = self.advanced(move, attempts, starts)
+                    if moved.shape[1]:
+                        arrivals[move.target].append(moved)
+            active = {number: self._merged(parts) for number, parts in arrivals.items()}
+            if work > allowed or sum(a.shape[1] for a in active.values()) > max(
+                MAX_ATTEMPTS, 4 * len(starts)
+            ):
+                raise WorkbenchError(
+                    "This pattern can match in too many ways. Add `within s`, bound its gaps "
+                    "([]{0,10}), or begin it with a more specific token."
+                )
+            if work > share * size * _WORK_OF_A_SCAN:
+                self._skip(active, starts, stops)
+        found = np.flatnonzero(best[NEXT] >= 0)
+        matches = best.take(found, axis=1)
+        matches[START] = starts.take(found)
+        return matches
+
+    def _finish(self, active: dict[int, Ints], starts: Ints, best: Ints) -> bool:
+        """Record the attempts that end here. Of several for one start, the first one stays."""
+        ended = [
+            self.constrained(self.passing(ending, attempts, starts), starts)
+            for number, attempts in active.items()
+            for ending in self._states[number].endings
+        ]
+        for attempts in reversed(ended):
+            for row in range(NEXT, len(best)):
+                best[row][attempts[START, ::-1]] = attempts[row, ::-1]
+        return any(attempts.shape[1] for attempts in ended)
+
+    def _merged(self, parts: list[Ints]) -> Ints:
+        """Attempts that meet in one state are one, unless a condition can tell them apart."""
+        if len(parts) == 1:
+            return parts[0]
+        attempts = np.concatenate(parts, axis=1)
+        keys = [attempts[self._rows[label]] for label in self._used] + [attempts[START]]
+        order = np.lexsort(keys)
+        first = reduce(np.logical_or, (changes(key.take(order)) for key in keys))
+        return attempts.take(order.compress(first), axis=1)
+
+    def _exits(self, number: int) -> Mask | None:
+        """For a state that waits in a loop, the codes at which anything else can happen."""
+        state = self._states[number]
+        loops = [m for m in state.moves if m.target == number and m.test.exact and not m.labels]
+        if not loops or (None in state.endings and (self._constraint or not self._longest)):
+            return None
+        others = [m.test for m in state.moves if m is not loops[0]] + state.endings
+        return reduce(np.logical_or, (test.mask for test in others if test), ~loops[0].test.mask)
+
+    def _skip(self, active: dict[int, Ints], starts: Ints, stops: dict[int, Ints]) -> None:
+        """Move attempts that only wait in a gap on to the next token that matters to them."""
+        for number in active.keys() - self._finders.keys():
+            exits = self._exits(number)
+            finder = None if exits is None else self._corpus.finder(exits)
+            self._finders[number] = (
+                finder if finder and finder.count < self._corpus.size / 4 else None
+            )
+        if not any(self._finders[number] for number in active):
+            return
+        goals = np.empty(len(starts), dtype=np.intp)
+        for attempts in active.values():
+            goals[attempts[START]] = self._corpus.size
+        for number, attempts in active.items():
+            goal, finder = attempts[NEXT], self._finders[number]
+            if finder and number not in stops:
+                edges = self._corpus.stretch_edges
+                stop = int(edges[region_of(edges, starts[-1:])[0] + 1])
+                stops[number] = np.append(finder.between(int(starts[0]), stop), stop)
+            if finder:
+                goal = stops[number].take(np.searchsorted(stops[number], goal))
+            goals[attempts[START]] = np.minimum(goals.take(attempts[START]), goal)
+        for attempts in active.values():
+            attempts[NEXT] = goals.take(attempts[START])

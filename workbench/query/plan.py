@@ -1,0 +1,195 @@
+"""Where to look: from the pattern's rarest element to the places where a match may start.
+
+The starts are a superset, and the automaton decides. So a plan changes the time, never the hits.
+"""
+
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from workbench.core.arrays import Ints, Mask, covered, distinct, region_of
+from workbench.query import tree
+from workbench.query.compiler import Compiler
+from workbench.store.corpus import StoredCorpus
+
+_STEPS_BACK = 24  # of an open-ended repetition, before everything earlier is taken as a start
+_COST_OF_AUTOMATON = 4  # for one token, relative to a look-up
+
+
+def passing(corpus: StoredCorpus, at: Ints, checks: list[tuple[int, Mask]]) -> Ints:
+    """Of sorted positions, those at whose offsets (0 or more) the tokens are in the masks."""
+    at = at[np.searchsorted(at, 0) :]
+    for offset, mask in checks:
+        codes = corpus.codes[min(offset, corpus.size) :].take(at, mode="clip")
+        at = at.compress(mask.take(codes))
+    return at
+
+
+def _flattened(pattern: tree.Pattern) -> list[tree.Pattern]:
+    """The items of the outer sequence, with what a repetition requires written out."""
+    match pattern:
+        case tree.Sequence(items):
+            return [part for item in items for part in _flattened(item)]
+        case tree.Repeat(item, least, most) if least:
+            rest = [] if most == least else [tree.Repeat(item, 0, most and most - least)]
+            return [*_flattened(item) * least, *rest]
+    return [pattern]
+
+
+@dataclass
+class _Estimate:
+    ends: float  # how many ways to match from a random position
+    work: float  # how many tokens are looked at for that
+
+
+class Plan:
+    def __init__(self, query: tree.Query, compiler: Compiler) -> None:
+        self._compiler = compiler
+        self._corpus = corpus = compiler.corpus
+        self._within_sentence = query.within_sentence
+        self._shares: dict[int, tuple[Mask, float]] = {}
+        items = _flattened(query.pattern)
+        opened = query.within_sentence or tree.Edge("s", True) in items
+        regions = corpus.facts["sentences"] if opened else corpus.documents.height
+        self._reach = corpus.size / regions
+
+        lengths = [tree.length_range(item) for item in items]
+        masks = [
+            self._first(item) if low else None
+            for item, (low, _) in zip(items, lengths, strict=True)
+        ]
+        for number, item in enumerate(items[:-1]):
+            following = masks[number + 1]
+            if isinstance(item, tree.Edge) and following is not None:
+                masks[number + 1] = following & (corpus.lexicon.opens > 0)
+        anchor, mask, self.work = self._cheapest(query.pattern, items, masks)
+        self.finder = corpus.finder(mask)
+
+        # Around the anchor, items of a fixed length are checked by offset, the rarest first.
+        first = anchor
+        while first and lengths[first - 1][0] == lengths[first - 1][1]:
+            first -= 1
+        self._before = items[:first]
+        self._lead = sum(low for low, _ in lengths[first:anchor])
+        self._checks: list[tuple[int, Mask]] = []
+        offset = 0
+        for (low, high), other in zip(lengths[first:], masks[first:], strict=True):
+            if other is not None and (other is not mask or offset != self._lead):
+                self._checks.append((offset, other))
+            if low != high:
+                break
+            offset += low
+        self._checks = [check for check in self._checks if self._share(check[1]) < 0.5]
+        self._checks.sort(key=lambda check: self._share(check[1]))
+
+    def _share(self, mask: Mask) -> float:
+        if id(mask) not in self._shares:
+            self._shares[id(mask)] = mask, self._corpus.lexicon.share(mask)
+        return self._shares[id(mask)][1]
+
+    def _first(self, pattern: tree.Pattern) -> Mask:
+        """The codes with which a pattern can begin."""
+        match pattern:
+            case tree.Token(condition):
+                return self._compiler.token(condition).mask
+            case tree.Repeat(item):
+                return self._first(item)
+            case tree.Choice(options):
+                return reduce(np.logical_or, map(self._first, options))
+            case tree.Sequence(items):
+                required = [n for n, item in enumerate(items) if tree.length_range(item)[0]]
+                return reduce(
+                    np.logical_or, map(self._first, items[: required[0] + 1 if required else None])
+                )
+        return ~self._corpus.lexicon.every
+
+    def _estimate(self, pattern: tree.Pattern) -> _Estimate:
+        match pattern:
+            case tree.Token():
+                return _Estimate(self._share(self._first(pattern)), 1)
+            case tree.Choice(options):
+                parts = [self._estimate(option) for option in options]
+                return _Estimate(sum(p.ends for p in parts), sum(p.work for p in parts))
+            case tree.Sequence(items):
+                return reduce(_followed, map(self._estimate, items))
+            case tree.Repeat(item, least, most):
+                one = self._estimate(item)
+                chance = min(one.ends, 1 - 1e-9)
+                limit = self._reach if most is None else most
+                ends = (chance**least - chance ** (max(limit, least) + 1)) / (1 - chance)
+                return _Estimate(ends, one.work * (1 - chance**limit) / (1 - chance))
+        return _Estimate(1, 0)
+
+    def _cheapest(
+        self, pattern: tree.Pattern, items: list[tree.Pattern], masks: list[Mask | None]
+    ) -> tuple[int, Mask, float]:
+        """The item to start from, its codes, and the work that each of its tokens leads to."""
+        estimates = [self._estimate(item) for item in items]
+        forward = _COST_OF_AUTOMATON * min(sum(e.work for e in estimates), 50)
+        back = _Estimate(1, 0)
+        options = []
+        for number, mask in enumerate(masks):
+            if mask is not None:
+                # Words are not independent: more neighbours fit than chance would have it.
+                cost = 2 + back.work + forward * max(back.ends, min(10 * back.ends, 1))
+                options.append((self._share(mask) * cost, number, mask, 1 + back.work))
+            back = _followed(estimates[number], back)
+        if masks[0] is None:
+            start = self._first(pattern)
+            if not options or self._share(start) * (2 + forward) < min(o[0] for o in options):
+                masks[:] = [None] * len(masks)
+                return 0, start, 1
+        return min(options, key=lambda option: option[:2])[1:]
+
+    def starts(self, start: int, stop: int) -> Ints:
+        """Where matches may start whose anchor lies in this span: sorted, once each."""
+        anchors = self.finder.between(start, stop).astype(np.intp)
+        at = passing(self._corpus, anchors - self._lead, self._checks)
+        for item in reversed(self._before):
+            at = self._back(item, at)
+        return at
+
+    def _back(self, pattern: tree.Pattern, at: Ints) -> Ints:
+        """Where `pattern` may start, if it is to end just before one of these positions."""
+        if not len(at):
+            return at
+        match pattern:
+            case tree.Token():
+                return passing(self._corpus, at - 1, [(0, self._first(pattern))])
+            case tree.Sequence(items):
+                return reduce(lambda ends, item: self._back(item, ends), reversed(items), at)
+            case tree.Choice(options):
+                return distinct(np.concatenate([self._back(option, at) for option in options]))
+            case tree.Repeat():
+                return self._back_repeat(pattern, at)
+        return at
+
+    def _back_repeat(self, repeat: tree.Repeat, at: Ints) -> Ints:
+        item, least, most = repeat.item, repeat.least, repeat.most
+        nested = any(inner.most != 1 for inner in tree.nodes(item, tree.Repeat))
+        if not nested and self._estimate(item).ends < 0.9:
+            found = []
+            frontier = at
+            for count in range(min(_STEPS_BACK if most is None else most, _STEPS_BACK) + 1):
+                frontier = self._back(item, frontier) if count else frontier
+                found.append(frontier if count >= least else frontier[:0])
+                if count == most or not len(frontier):
+                    return distinct(np.concatenate(found))
+            return distinct(np.concatenate([*found, self._all_before(frontier, 0, np.inf)]))
+        return self._all_before(at, *tree.length_range(repeat))
+
+    def _all_before(self, at: Ints, nearest: int, farthest: float) -> Ints:
+        corpus = self._corpus
+        if farthest <= _STEPS_BACK:
+            starts = np.maximum(at - int(farthest), 0)
+        else:
+            edges = corpus.sentence_edges if self._within_sentence else corpus.stretch_edges
+            starts = np.maximum(
+                edges.take(region_of(edges, at)), at - int(min(farthest, corpus.size))
+            )
+        return covered(starts, at - nearest + 1)
+
+
+def _followed(a: _Estimate, b: _Estimate) -> _Estimate:
+    return _Estimate(min(a.ends * b.ends, 1e12), a.work + a.ends * b.work)

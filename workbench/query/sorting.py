@@ -1,0 +1,87 @@
+"""Sorting and sampling hits."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from workbench.core.arrays import Ints, changes, region_of
+from workbench.core.errors import WorkbenchError, unknown
+from workbench.query.hits import Hits
+from workbench.query.values import folded
+
+_CONTEXT_KEYS = 5  # how many tokens `before`, `after` and `text` compare
+_KEY = re.compile(r"(?P<name>[-+]?\w+)(?:[.:](?P<attribute>\w+))?(?:\s+(?P<order>asc|desc))?")
+_OFFSET = re.compile(r"([LlRr+-])([1-9]\d{0,2})")
+
+
+def _ranks(values: pl.Series) -> Ints:
+    """Alphabetical order without regard to case or accents. 0 is for no value."""
+    if values.dtype == pl.String:
+        numbers = values.cast(pl.Float64, strict=False)
+        values = numbers if numbers.null_count() == values.null_count() else folded(values, "cd")
+    return values.rank("dense").fill_null(0).to_numpy().astype(np.int64)
+
+
+def _token_positions(hits: Hits, name: str) -> list[Ints] | None:
+    steps = range(1, _CONTEXT_KEYS + 1)
+    if name in (*hits.slots, "match", "matchend"):
+        return [hits.slot(name)]
+    if name == "text":
+        longest = min(int((hits.end - hits.start).max(initial=0)) + 1, 2 * _CONTEXT_KEYS)
+        return [np.where(hits.start + n <= hits.end, hits.start + n, -1) for n in range(longest)]
+    if offset := _OFFSET.fullmatch(name):
+        name, steps = (
+            "before" if offset[1] in "Ll-" else "after",
+            range(int(offset[2]), int(offset[2]) + 1),
+        )
+    if name not in ("before", "after"):
+        return None
+    edges = hits.corpus.stretch_edges
+    stretch = region_of(edges, hits.start)
+    places = [hits.start - n if name == "before" else hits.end + n for n in steps]
+    return [np.where((at >= edges[stretch]) & (at < edges[stretch + 1]), at, -1) for at in places]
+
+
+def _columns(hits: Hits, name: str, attribute: str) -> Iterator[Ints]:
+    corpus = hits.corpus
+    if name in hits.columns and name not in hits.slots:
+        yield _ranks(hits.columns[name])
+    elif (places := _token_positions(hits, name)) is not None:
+        values = corpus.lexicon[attribute]
+        ranks = _ranks(values.values).take(values.ids)
+        ranks[-1] = 0
+        yield from (ranks.take(corpus.codes.take(at)) for at in places)
+    elif name in corpus.documents.columns:
+        yield _ranks(corpus.documents[name]).take(hits.documents)
+    elif name in ("cpos", "hit"):
+        yield hits.start
+    else:
+        known = ["L1", "R1", "before", "text", "after", "cpos", *hits.slots, *hits.columns]
+        raise WorkbenchError(unknown("sort key", name, [*known, *corpus.documents.columns]))
+
+
+def sorted_hits(hits: Hits, keys: str) -> Hits:
+    """Sort by keys such as `verb.lemma, R1, year desc`. Ties keep their order."""
+    columns: list[Ints] = []
+    for key in keys.split(","):
+        found = _KEY.fullmatch(key.strip())
+        if not found:
+            raise WorkbenchError(
+                f"'{key}' is no sort key. Write L1, R2.pos, verb.lemma or year desc."
+            )
+        sign = -1 if found["order"] == "desc" else 1
+        columns += [sign * c for c in _columns(hits, found["name"], found["attribute"] or "word")]
+    frame = pl.DataFrame({str(number): column for number, column in enumerate(columns)})
+    order = frame.select(pl.arg_sort_by(frame.columns, maintain_order=True))
+    return hits.take(order.to_series().to_numpy())
+
+
+def sample_rows(strata: Ints, size: int, seed: int) -> Ints:
+    """Up to `size` rows of each stratum but -1, in order. A larger sample holds the smaller."""
+    order = np.random.default_rng(seed).permutation(len(strata))
+    order = order.take(np.argsort(strata.take(order), kind="stable"))
+    ordered = strata.take(order)
+    firsts = np.maximum.accumulate(np.where(changes(ordered), np.arange(len(order)), 0))
+    return np.sort(order[(np.arange(len(order)) - firsts < size) & (ordered >= 0)])

@@ -1,0 +1,69 @@
+"""Saying what is wrong with a query that does not parse."""
+
+import re
+
+import lark
+
+from workbench.core.errors import QueryError
+from workbench.query.phrase import is_phrase
+
+# Tried on the rest of the query, from the place where parsing stopped.
+_KNOWN_FAULTS = {
+    r"(MU|TAB)\b|\(?\s*(meet|union)\b": "MU, TAB, meet and union queries are not supported. "
+    "Write a sequence with a gap, such as []{0,5}.",
+    r"!?\s*containing\b": "'containing' is not supported. Use: PATTERN within s.",
+    r"(!\s*|not\s+)within\b": "'!within' is not supported.",
+    r"cut\b": "'cut' is not supported. Use --sample.",
+    r"expand\b": "'expand' is not supported. Use --context 1s.",
+    r"(sort|group|count|cat|tabulate|reduce)\b": "CQP commands (sort, group, count, cat, tabulate, "
+    "reduce) are not supported. Use --sort, --group, --sample and the table `fillers`.",
+    r"set\b": "'set' is not supported. Use --strategy.",
+    r"/\w+\[": "macros are not supported. Write the pattern out.",
+    r"<<": "region elements (<<...>>) are not supported.",
+    r"[“”„‘’«»]": 'typographic quotes do not enclose a value. Use straight ones: "...".',
+    r"[\"']": "this quote is never closed.",
+    r"[*+?]": "this repeats nothing. One quantifier follows a token or a (group).",
+}
+# Tried on what came before that place.
+_KNOWN_LEADS = {
+    r"\bwithin\s*$": "'within' a number or a pattern is not supported. Use: within s.",
+    r"\bdefine\s+\$\w+\s*$": 'only define $NAME = "words"; is supported. For a file, use '
+    "--word-list NAME=FILE.",
+    r"(@|\w\s*:)\s*$": "a label or @ marks one token, such as verb:[...]; groups are not supported.",
+}
+_WORDING = {
+    "STRING": 'a "value"',
+    "OPEN": "[",
+    "CLOSE": "]",
+    "RPAR": ")",
+    "OPERATOR": "= or !=",
+    "NAME": "an attribute",
+}
+
+
+def syntax_error(text: str, error: lark.UnexpectedInput) -> QueryError:
+    ended = isinstance(error, lark.UnexpectedToken) and error.token.type == "$END"
+    place = len(text.rstrip()) if ended else error.pos_in_stream or 0
+    return QueryError(_reason(text, place, error), place + 1)
+
+
+def _reason(text: str, place: int, error: lark.UnexpectedInput) -> str:
+    before, rest = text[:place], text[place:]
+    if not text.strip():
+        return 'the query is empty. Try "word" or [lemma="word"].'
+    if is_phrase(text):
+        quoted = " ".join(f'"{word}"' for word in text.split()[:8])
+        return f"words go in double quotes, and in a shell the query in single ones: '{quoted}'"
+    if re.match(r"\s*\w+\s*=", text):
+        return "named queries (NAME = ...) are not supported. Use --session and --step NAME."
+    for pattern, reason in _KNOWN_FAULTS.items():
+        closed = rest[:1] in "\"'" and rest[:1] in rest[1:]
+        if re.match(pattern, rest) and not closed:
+            return reason
+    for pattern, reason in _KNOWN_LEADS.items():
+        if re.search(pattern, before[-200:]) and rest.strip():
+            return reason
+    names = getattr(error, "accepts", None) or getattr(error, "allowed", None) or ()
+    expected = " or ".join(wording for name, wording in _WORDING.items() if name in names)
+    found = f"'{rest.split()[0][:20]}' is unexpected" if rest.strip() else "the query ends too soon"
+    return f"{found}. Expected {expected}." if expected else f"{found}."

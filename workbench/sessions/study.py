@@ -1,0 +1,205 @@
+"""A session in use: recording steps, getting their results, and knowing which are stale."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Literal
+
+from workbench.analyses.shared.context import STEP, Context
+from workbench.analyses.shared.running import execute
+from workbench.core.commands import Command, command
+from workbench.core.errors import WorkbenchError, unknown
+from workbench.core.result import Result
+from workbench.core.step import Parameters
+from workbench.core.version import VERSION
+from workbench.sessions.cache import Cache
+from workbench.sessions.file import (
+    Outcome,
+    SessionFile,
+    StepEntry,
+    digest_of,
+    editing,
+    read_session,
+    session_names,
+    session_path,
+)
+from workbench.store.folder import Folder, check_name
+
+State = Literal["current", "new", "edited", "stale"]
+
+
+@dataclass
+class Run:
+    """A step's result as it is today."""
+
+    result: Result
+    asked: str
+    cached_digests: dict[str, str] | None = None
+
+    @property
+    def inputs(self) -> dict[str, str]:
+        return self.result.provenance.inputs if self.result.provenance else {}
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        digests = self.cached_digests or self.result.digests()
+        return Outcome(version=VERSION, asked=self.asked, inputs=self.inputs, tables=digests)
+
+
+def cache_key(asked: str, inputs: Mapping[str, str], version: str = VERSION) -> str:
+    return digest_of(asked, inputs, version)
+
+
+def analysis(name: str) -> Command:
+    found = command(name)
+    if not found.is_analysis:
+        raise WorkbenchError(f"'{name}' is not an analysis, so it cannot be a step of a session.")
+    return found
+
+
+class Study:
+    """Reads the file once, and keeps the results that it gets. Make a new one to see changes."""
+
+    def __init__(
+        self, folder: Folder, name: str, *, create: bool = False, fresh: bool = False
+    ) -> None:
+        self.folder, self.name = folder, name
+        self.path = session_path(folder, name)
+        if not create and not self.path.exists():
+            raise WorkbenchError(unknown("session", name, session_names(folder)))
+        self.file = read_session(self.path) if self.path.exists() else SessionFile()
+        self.cache = Cache(folder, name)
+        self._fresh = fresh
+        self._runs: dict[str, Run] = {}
+        self._expected: dict[str, str] = {}
+
+    def context(self, before: str | None = None) -> Context:
+        """For a step that sees those before the named one, or all of them."""
+        names = [step.name for step in self.file.steps]
+        earlier = _Earlier(self, names[: names.index(before)] if before else names)
+        return Context(self.folder, trusted=False, steps=earlier)
+
+    def _inputs_now(self, step: StepEntry) -> dict[str, str] | None:
+        """Today's fingerprints of what the step read, or None if that cannot be known."""
+        if not step.result or step.result.asked != step.asked:
+            return None
+        context = self.context(step.name)
+        try:
+            return {key: context.fingerprint(key) for key in step.result.inputs}
+        except WorkbenchError:
+            return None
+
+    def fingerprint(self, name: str) -> str:
+        """Changes whenever the step's parameters, or anything that it reads, change."""
+        step = self.file.step(name)
+        if name in self._runs:
+            return digest_of(step.asked, self._runs[name].inputs)
+        if name not in self._expected:
+            self._expected[name] = digest_of(step.asked, self._inputs_now(step))
+        return self._expected[name]
+
+    def state(self, name: str) -> State:
+        """Whether the recorded result still belongs to the step, without running anything."""
+        step = self.file.step(name)
+        if not step.result:
+            return "new"
+        if step.result.asked != step.asked:
+            return "edited"
+        return "current" if self._inputs_now(step) == step.result.inputs else "stale"
+
+    def _compute(self, step: StepEntry) -> Result:
+        found = analysis(step.analysis)
+        return execute(self.context(step.name), found, found.parameters.parse(step.parameters))
+
+    def run(self, name: str) -> Run:
+        """From the cache if neither the step nor its inputs have changed."""
+        if name not in self._runs:
+            step = self.file.step(name)
+            inputs = None if self._fresh else self._inputs_now(step)
+            recompute = cache(lambda: self._compute(step))
+            found = (
+                None
+                if inputs is None
+                else self.cache.load(cache_key(step.asked, inputs), recompute)
+            )
+            self._runs[name] = (
+                Run(found[0], step.asked, found[1]) if found else Run(recompute(), step.asked)
+            )
+        return self._runs[name]
+
+    def result(self, name: str) -> Result:
+        return self.run(name).result
+
+    def keep(self, run: Run) -> None:
+        if run.cached_digests is None:
+            self.cache.store(cache_key(run.asked, run.inputs), run.result, run.outcome.tables)
+
+    def record(
+        self, found: Command, parameters: Parameters, name: str | None = None, note: str = ""
+    ) -> Result:
+        """Run a step and append it. Under the name of an existing step, it replaces that one."""
+        known = name in [step.name for step in self.file.steps]
+        if name:
+            check_name("step", name)
+        result = execute(self.context(name if known else None), analysis(found.name), parameters)
+        self.add(result, name, note)
+        return result
+
+    def add(self, result: Result, name: str | None = None, note: str = "") -> str:
+        """Record a result that `context` was used for. Returns the step's name."""
+        assert result.provenance
+        entry = StepEntry(
+            name="", analysis=result.provenance.analysis, parameters=result.provenance.parameters
+        )
+        run = Run(result, entry.asked)
+        entry.result = run.outcome
+        with editing(self.path) as file:
+            names = [step.name for step in file.steps]
+            entry.name = name or _free_name(re.sub(r"\W", "_", entry.analysis), names)
+            place = names.index(entry.name) if entry.name in names else len(names)
+            entry.note = note or "".join(step.note for step in file.steps[place : place + 1])
+            file.steps[place : place + 1] = [entry]
+        self._adopt(file, {entry.name: run})
+        return entry.name
+
+    def accept(self, names: list[str]) -> None:
+        """Record these steps' results of today in place of the earlier ones."""
+        runs = {name: self.run(name) for name in names}
+        outcomes = {name: run.outcome for name, run in runs.items()}
+        with editing(self.path) as file:
+            for step in file.steps:
+                if step.name in runs and step.asked == runs[step.name].asked:
+                    step.result = outcomes[step.name]
+        self._adopt(file, runs)
+
+    def _adopt(self, file: SessionFile, runs: dict[str, Run]) -> None:
+        self.file, self._runs, self._expected = file, runs, {}
+        outcomes = [step.result for step in file.steps if step.result]
+        self.cache.keep_only(
+            [cache_key(each.asked, each.inputs, each.version) for each in outcomes]
+        )
+        for run in runs.values():
+            self.keep(run)
+
+
+def _free_name(stem: str, taken: list[str]) -> str:
+    names = (stem if number == 1 else f"{stem}_{number}" for number in range(1, len(taken) + 2))
+    return next(name for name in names if name not in map(str.lower, taken))
+
+
+@dataclass
+class _Earlier:
+    study: Study
+    earlier: list[str]
+
+    def names(self) -> list[str]:
+        return self.earlier
+
+    def result(self, name: str) -> Result:
+        return self.study.result(name)
+
+    def fingerprint(self, name: str) -> str:
+        if name not in self.earlier:
+            raise WorkbenchError(unknown("earlier step", STEP + name, self.earlier))
+        return self.study.fingerprint(name)

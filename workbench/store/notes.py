@@ -1,0 +1,198 @@
+"""notes.duckdb: the user's codings, tables and saved queries.
+
+A writer shuts out all other processes, and so does a reader, so the file is held for one short
+transaction at a time and read from a copy in memory.
+"""
+
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+import duckdb
+import polars as pl
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.files import locked, replacing
+from workbench.store.database import (
+    Connection,
+    attach,
+    connect,
+    create_table,
+    first_line,
+    read_facts,
+    start_file,
+)
+from workbench.store.statements import quote_name, statement
+
+PATIENCE = 30  # seconds
+_RECENT_CODES = 1_000
+CODE_SCHEMA = pl.Schema(
+    dict.fromkeys(["corpus", "coding", "document"], pl.String())
+    | dict.fromkeys(["offset", "check"], pl.Int64())
+    | dict.fromkeys(["word", "attribute", "filler", "column", "value"], pl.String())
+)
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The file at one moment. `codes` is the whole history, oldest first."""
+
+    anchors: dict[tuple[str, str], str] = field(default_factory=dict)  # by (corpus, coding)
+    codes: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=CODE_SCHEMA))
+    queries: dict[str, str] = field(default_factory=dict)
+    tables: tuple[str, ...] = ()
+
+
+class Notes:
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / "notes.duckdb"
+        self._copy: tuple[object, Contents] = (None, Contents())
+        self._mutex = threading.RLock()
+
+    @cached_property
+    def _connection(self) -> Connection:
+        return connect(threads=1)
+
+    def _signature(self) -> object:
+        files = [path.stat() for path in (self.path, Path(f"{self.path}.wal")) if path.exists()]
+        return [(s.st_ino, s.st_mtime_ns, s.st_size) for s in files] or None
+
+    @contextmanager
+    def attached(self, connection: Connection, *, writable: bool = False) -> Iterator[Connection]:
+        """Hold the file as `file`. The block is one transaction, which is synced at its end."""
+        with self._mutex, locked(self.path, PATIENCE), self._attached(connection, writable):
+            yield connection
+
+    @contextmanager
+    def _attached(self, connection: Connection, writable: bool) -> Iterator[None]:
+        try:
+            if not self.path.exists():
+                self._create()
+            self._attach(connection, writable)
+            try:
+                read_facts(connection, self.path)
+                connection.begin()
+                try:
+                    yield
+                except BaseException:
+                    connection.rollback()
+                    raise
+                connection.commit()
+            finally:
+                connection.execute("DETACH file")
+        except duckdb.Error as error:
+            vars(self).pop("_connection", None)
+            raise WorkbenchError(f"Could not use {self.path}: {first_line(error)}") from None
+
+    def _create(self) -> None:
+        with replacing(self.path) as partial, connect() as connection:
+            attach(connection, partial, "file", writable=True)
+            connection.execute("USE file")
+            start_file(connection)
+            connection.execute(statement("notes_schema"))
+            connection.execute("CHECKPOINT file; USE memory; DETACH file")
+
+    def _attach(self, connection: Connection, writable: bool) -> None:
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            try:
+                return attach(connection, self.path, "file", writable=writable)
+            except duckdb.IOException as error:  # some other program may have it open
+                if "lock" not in str(error).lower() or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.05)
+
+    def _read(self, connection: Connection) -> Contents:
+        def rows(query: str) -> list[tuple[str, ...]]:
+            return connection.sql(query).fetchall()
+
+        codes = "FROM file._store.codes UNION ALL FROM file._store.recent_codes"
+        tables = "FROM duckdb_tables() WHERE database_name = 'file' AND schema_name = 'main'"
+        return Contents(
+            {(corpus, name): slot for corpus, name, slot in rows("FROM file._store.codings")},
+            connection.sql(codes).pl().sort("serial").drop("serial"),
+            dict(connection.sql("FROM file._store.queries").fetchall()),
+            tuple(name for (name,) in rows(f"SELECT table_name {tables} ORDER BY 1")),
+        )
+
+    def contents(self) -> Contents:
+        """The same object for as long as the file does not change."""
+        with self._mutex:
+            if self._signature() is None:
+                self._copy = (None, Contents()) if self._copy[0] else self._copy
+            elif self._signature() != self._copy[0]:
+                with self.attached(self._connection) as connection:
+                    self._copy = (self._signature(), self._read(connection))
+            return self._copy[1]
+
+    def add_codes(self, corpus: str, coding: str, anchor: str, codes: pl.DataFrame) -> None:
+        """Append codes, creating the coding if it is new. On return they are on disk."""
+        codes = codes.with_columns(corpus=pl.lit(corpus), coding=pl.lit(coding))
+        codes = codes.match_to_schema(CODE_SCHEMA, missing_columns="insert")
+        with self._mutex, locked(self.path, PATIENCE):
+            connection, current = self._connection, self._signature() == self._copy[0]
+            with self._attached(connection, writable=True):
+                known = self._copy[1] if current else self._read(connection)
+                if (corpus, coding) not in known.anchors:
+                    insert = "INSERT INTO file._store.codings VALUES (?, ?, ?)"
+                    connection.execute(insert, [corpus, coding, anchor])
+                connection.register("_new", codes.with_row_index("serial").to_arrow())
+                connection.execute(statement("add_codes").format(limit=_RECENT_CODES))
+            anchors = known.anchors | {
+                (corpus, coding): known.anchors.get((corpus, coding), anchor)
+            }
+            updated = replace(known, anchors=anchors, codes=pl.concat([known.codes, codes]))
+            self._copy = (self._signature(), updated)
+
+    def move_codings(self, corpus: str, new_name: str) -> None:
+        """Follow a corpus that is renamed."""
+        names = {owner for owner, _ in self.contents().anchors}
+        if corpus in names:
+            with self.attached(self._connection, writable=True) as connection:
+                for table in ("codings", "codes", "recent_codes"):
+                    update = f"UPDATE file._store.{table} SET corpus = ? WHERE corpus = ?"
+                    connection.execute(update, [new_name, corpus])
+
+    def remove_coding(self, corpus: str, coding: str) -> None:
+        with self.attached(self._connection, writable=True) as connection:
+            for table in ("codings", "codes", "recent_codes"):
+                delete = f"DELETE FROM file._store.{table} WHERE corpus = ? AND coding = ?"
+                connection.execute(delete, [corpus, coding])
+
+    def save_own(
+        self,
+        tables: Mapping[str, pl.DataFrame | None],
+        queries: Mapping[str, str | None],
+        based_on: Mapping[str, pl.DataFrame],
+    ) -> list[str]:
+        """Store or (None) drop tables and queries, unless someone else changed them meanwhile."""
+        if tables or queries:
+            with self.attached(self._connection, writable=True) as connection:
+                stored = set(self._read(connection).tables)
+                for name, frame in tables.items():
+                    place = f"file.main.{quote_name(name)}"
+                    now = connection.sql(f"FROM {place}").pl() if name in stored else None
+                    if now is not None and not (name in based_on and now.equals(based_on[name])):
+                        raise WorkbenchError(
+                            f"The table '{name}' has changed meanwhile. Try again."
+                        )
+                    connection.execute(f"DROP TABLE IF EXISTS {place}")
+                    if frame is not None:
+                        create_table(connection, place, frame)
+                for name, text in queries.items():
+                    connection.execute("DELETE FROM file._store.queries WHERE name = ?", [name])
+                    if text:
+                        connection.execute(
+                            "INSERT INTO file._store.queries VALUES (?, ?)", [name, text]
+                        )
+        return [*tables, *queries]
+
+    def table(self, name: str) -> pl.DataFrame:
+        """One of the user's own tables."""
+        with self.attached(self._connection) as connection:
+            frame: pl.DataFrame = connection.sql(f"FROM file.main.{quote_name(name)}").pl()
+        return frame

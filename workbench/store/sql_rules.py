@@ -1,0 +1,124 @@
+"""What users' SQL may do.
+
+A person's own SQL may read and write files, but not the workspace's. SQL from a session file may
+only select. These checks give the clear message; the instance's settings (console.py) confine.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import duckdb
+from duckdb import StatementType as Kind
+
+from workbench.core.errors import WorkbenchError
+from workbench.store.database import Connection
+
+_ALLOWED = {
+    *(Kind.SELECT, Kind.MULTI, Kind.EXPLAIN, Kind.COPY, Kind.VARIABLE_SET),
+    *(Kind.CREATE, Kind.INSERT, Kind.UPDATE, Kind.DELETE, Kind.MERGE_INTO, Kind.ALTER, Kind.DROP),
+}
+_HARMLESS_TABLE_FUNCTIONS = {
+    "range",
+    "generate_series",
+    "unnest",
+    "repeat",
+    "json_each",
+    "json_tree",
+}
+_OWN_FOLDERS = ("corpora", "models", "sessions", "cache")
+
+
+def is_select(text: str) -> bool:
+    return bool(
+        re.match(r"(\s|\(|--.*\n)*(select|from|with|values)\b(?![.\-/\\])", text, re.IGNORECASE)
+    )
+
+
+def words_in(text: str) -> set[str]:
+    """Everything that could be a name, in strings too, since macros take names as strings."""
+    lowered = text.lower()
+    return {
+        *re.findall(r"\w+", lowered),
+        *re.findall(r"[\w-]+", lowered),
+        *re.findall(r'"([^"]+)"', lowered),
+    }
+
+
+def check_own(connection: Connection, statement: Any, workspace: Path) -> None:
+    """Refuse a statement that could alter a corpus or a model."""
+    if statement.type not in _ALLOWED or {"enable_logging", "enable_profiling"} & words_in(
+        statement.query
+    ):
+        raise WorkbenchError(
+            f"{statement.query.split()[0].upper()} is not available here. SQL can select, COPY "
+            "to a file, and create and change your own tables and views."
+        )
+    data = statement.query.encode()
+    starts = [
+        start
+        for start, kind in duckdb.tokenize(statement.query)
+        if kind != duckdb.token_type.comment
+    ]
+    pieces = [data[a:b].decode(errors="replace") for a, b in pairwise([*starts, len(data)])]
+    keywords = [re.split(r"\W", piece)[0].upper() for piece in pieces]
+    if statement.type == Kind.EXPLAIN:
+        inner = 1 + (keywords[1] in ("ANALYZE", "ANALYSE"))
+        for explained in connection.extract_statements("".join(pieces[inner:])):
+            check_own(connection, explained, workspace)
+    for keyword, piece in zip(keywords, pieces[1:], strict=False):
+        if keyword == "TO" and "COPY" in keywords:
+            _check_target(piece.strip(), workspace)
+
+
+def _check_target(literal: str, workspace: Path) -> None:
+    found = re.fullmatch(r"'((?:[^']|'')*)'", literal)
+    if not found or found[1].lower().startswith("file:"):
+        raise WorkbenchError("COPY needs a plain file name in single quotes after TO.")
+    target = Path(found[1].replace("''", "'")).expanduser().resolve()
+    owned = any(target.is_relative_to(workspace / folder) for folder in _OWN_FOLDERS)
+    if owned or ".duckdb" in target.name.lower() or workspace.is_relative_to(target):
+        raise WorkbenchError(f"COPY may not write to {target}: it could overwrite stored work.")
+
+
+def syntax_nodes(connection: Connection, text: str) -> list[dict[str, Any]] | None:
+    """Every node of the syntax tree, or None if the text is not one SELECT."""
+    (serialized,) = connection.sql(
+        "SELECT json_serialize_sql(?::VARCHAR)", params=[text]
+    ).fetchall()[0]
+    tree = json.loads(serialized)
+    return list(_dictionaries(tree)) if len(tree.get("statements", ())) == 1 else None
+
+
+def _dictionaries(tree: Any) -> Iterator[dict[str, Any]]:
+    waiting = [tree]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, dict):
+            yield node
+            waiting += node.values()
+        elif isinstance(node, list):
+            waiting += node
+
+
+def check_confined(nodes: list[dict[str, Any]] | None, macros: set[str]) -> None:
+    """Refuse anything but one SELECT over tables."""
+    if nodes is None:
+        raise WorkbenchError(
+            "A session or a filter holds one SELECT (and a PIVOT there needs its IN list). "
+            "Run other statements with `workbench sql`, without --session."
+        )
+    for node in nodes:
+        name = (
+            node["function"].get("function_name", "")
+            if node.get("type") == "TABLE_FUNCTION"
+            else None
+        )
+        if name is not None and name.lower() not in _HARMLESS_TABLE_FUNCTIONS | macros:
+            raise WorkbenchError(
+                f"SQL in a session or a filter may not call {name}(). To use a file's data, store "
+                "it first: workbench sql \"CREATE TABLE mine AS FROM 'file.csv'\""
+            )

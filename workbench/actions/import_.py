@@ -1,5 +1,6 @@
 """Import a corpus from files or folders."""
 
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -7,6 +8,9 @@ import polars as pl
 from workbench.analyses.shared.context import Context
 from workbench.core.result import Result
 from workbench.core.step import REQUIRED, Parameters, option
+from workbench.formats.conllu import read_conllu
+from workbench.formats.inputs import Input
+from workbench.formats.reading import Reading
 from workbench.formats.token_table import read_token_table
 from workbench.store.writer import CorpusWriter
 
@@ -25,7 +29,16 @@ def run(context: Context, options: Import) -> Result:
     with context.folder.creating("corpus", options.name, replace=options.replace) as connection:
         writer = CorpusWriter(connection)
         for path in sorted(options.paths):
-            writer.write(read_token_table(Path(path)))
+            if "conllu" in Path(path).name:
+                file = Input(
+                    path, Path(path).name, Path(path).stat().st_size, partial(open, path, "rb")
+                )
+                writer.write(read_conllu([file], Reading()))
+            else:
+                writer.write(read_token_table(Path(path)))
+        for d in writer._documents:
+            if "year" in d.fields:
+                d.year = int(d.fields.pop("year"))
         writer.finish()
     corpus = context.corpus(options.name)
     summary = {"corpus": corpus.name, "tokens": corpus.size, "documents": corpus.documents.height}

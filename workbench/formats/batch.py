@@ -15,13 +15,16 @@ NOTHING, SENTENCE, GAP, DOCUMENT = range(4)
 STANDARD_ATTRIBUTES = ("word", "lemma", "pos", "upos", "feats", "dep")
 SPACE_AFTER = "space_after"
 BATCH_TOKENS = 1 << 21
+MAX_TOKEN_LENGTH = 10_000  # characters, in any column
+MAX_HEAD_DISTANCE = 32_767
 
 
 @dataclass
 class Document:
-    name: str
+    name: str  # empty if the file gives none
     year: int | None = None
     fields: dict[str, str] = field(default_factory=dict)
+    file: str = ""  # where it was read, counted from the folder that the user gave
 
 
 @dataclass

@@ -50,3 +50,6 @@ def shuffle_years(workspace, name, seed):
     corpus = workspace.folder.corpus(name)
     years = corpus.documents["year"].sort().shuffle(seed)
     corpus.documents = corpus.documents.with_columns(years)
+
+
+PASSIVE = '[pos="MD"] "be" verb:[pos="VBN"]'

@@ -61,8 +61,9 @@ def _overview(prefix: str) -> str:
 
 def _add_option(parser: Any, option: "Option") -> None:
     shown = option.default not in (None, "", []) and not option.switch
+    default = ",".join(option.default) if shown and option.repeated else option.default
     settings: dict[str, Any] = {
-        "help": (option.help + f" Default: {option.default}." * shown).replace("%", "%%")
+        "help": (option.help + f" Default: {default}." * shown).replace("%", "%%")
     }
     metavar = "|".join(option.choices) or option.metavar
     if option.positional:
@@ -80,6 +81,8 @@ def _add_option(parser: Any, option: "Option") -> None:
     else:
         flags = ["-o", option.flag] if option.name == "output" else [option.flag]
         action = "append" if option.repeated else "store"
+        if option.name == "predictors":  # no positional follows it, so it can take several words
+            action, settings["nargs"] = "extend", "+"
         parser.add_argument(*flags, dest=option.name, action=action, metavar=metavar, **settings)
 
 

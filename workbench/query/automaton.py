@@ -52,6 +52,18 @@ class _Positions:
         self._link(whole.last, [(_END, ())])
         self.first = whole.first
 
+    def before_closing(self) -> set[int]:
+        """The tokens after which a </s> can come. As in CQP, an <s> without one confines nothing."""
+        closing = tree.Edge("s", opening=False)
+        found = {n for n, ways in enumerate(self.follow) if any(closing in way for _, way in ways)}
+        known = 0
+        while len(found) > known:
+            known = len(found)
+            for number in reversed(range(len(self.follow))):
+                if any(target in found for target, _ in self.follow[number]):
+                    found.add(number)
+        return found
+
     def _spend(self, work: int) -> None:
         self._work += work
         if self._work > MAX_MOVES:
@@ -127,6 +139,7 @@ def build(query: tree.Query, compiler: Compiler) -> list[State]:
         return all_of(parts) if parts else None
 
     # A token between <s> and </s> must stay in that sentence, so it is a state of its own.
+    closable = positions.before_closing()
     waiting = [(_END, False)]
     numbers = {waiting[0]: 0}
     states: list[State] = []
@@ -135,9 +148,10 @@ def build(query: tree.Query, compiler: Compiler) -> list[State]:
         for target, guards in positions.follow[source] if states else positions.first:
             tags = [guard for guard in guards if isinstance(guard, tree.Edge)]
             closed = any(not tag.opening for tag in tags)
-            confined = query.within_sentence or (in_sentence and not closed)
-            limit = (SENTENCE if confined else GAP) if states else None
             token = None if target == _END else positions.tokens[target]
+            # A lookahead at the end may see the next sentence, as in CQP.
+            confined = (query.within_sentence and token) or (in_sentence and not closed)
+            limit = (SENTENCE if confined else GAP) if states else None
             key = (id(token), guards, limit)
             if key not in tests:
                 tests[key] = guarded(token, guards, limit)
@@ -146,6 +160,7 @@ def build(query: tree.Query, compiler: Compiler) -> list[State]:
                 state.endings.append(test)
                 continue
             inside = tags[-1].opening and tags[-1].region == "s" if tags else in_sentence
+            inside = inside and target in closable
             if (target, inside) not in numbers:
                 numbers[target, inside] = len(waiting)
                 waiting.append((target, inside))

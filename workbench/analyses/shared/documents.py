@@ -25,14 +25,16 @@ def having(column: pl.Series, value: object) -> Mask:
     return column.eq_missing(pl.Series([value], dtype=column.dtype)).to_numpy()
 
 
-def document_mask(context: Context, corpus: StoredCorpus, where: str | None) -> Mask:
+def document_mask(
+    context: Context, corpus: StoredCorpus, where: str | None, *, grouped: bool = True
+) -> Mask:
     """The documents for which an SQL condition holds, within the group being analysed."""
     chosen = np.ones(corpus.documents.height, dtype=np.bool_)
     if where is not None:
         chosen &= context.holds(where, "documents", corpus.documents).fill_null(False).to_numpy()
         if not chosen.any():
             raise WorkbenchError(f"No document of '{corpus.name}' meets the condition {where}")
-    if context.group and context.group[0] in corpus.documents.columns:
+    if grouped and context.group and context.group[0] in corpus.documents.columns:
         chosen &= having(corpus.documents[context.group[0]], context.group[1])
     return chosen
 
@@ -128,4 +130,6 @@ def periods_of(context: Context, text: str, years: Ints) -> Periods:
     if "stages" not in result.names:
         raise WorkbenchError(f"The step '{name}' has no stages. Name a periodize step.")
     stages = result["stages"].select(pl.col("first", "last")).rows()
-    return Periods.of_spans([(first, last) for first, last in stages]).holding(years)
+    spans = Periods.of_spans([(first, last) for first, last in stages])
+    # A stage lasts until the next begins, also where the periodized text or series has a gap.
+    return Periods(spans.first, np.append(spans.first[1:] - 1, spans.last[-1])).holding(years)

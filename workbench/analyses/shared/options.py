@@ -24,6 +24,16 @@ def _pairs(value: Any) -> Any:
     return [f"{name}={text}" for name, text in value.items()] if isinstance(value, dict) else value
 
 
+Variants = Annotated[list[str], BeforeValidator(_pairs)]
+
+
+def comma_separated(value: Any) -> Any:
+    """`a,b` and `a b` as two items of a repeated option. Commas in parentheses stay."""
+    if not isinstance(value, list | tuple):
+        return value
+    return [item for text in value for item in re.findall(r"(?:[^\s,+(]|\([^)]*\))+", str(text))]
+
+
 def _word_lists(value: Any, info: ValidationInfo) -> Any:
     """NAME=FILE becomes NAME= and one word a line, so that a session holds the words."""
     if isinstance(value, dict):
@@ -63,6 +73,11 @@ class CorpusOptions(Step):
         None, "Split the result by a metadata field or a code.", metavar="FIELD", rare=True
     )
 
+    @property
+    def split_by(self) -> str | None:
+        """The field or code for each of whose values the analysis is run anew."""
+        return None if self.handles_groups else self.group
+
 
 class PeriodOptions(Step):
     periods: Annotated[str | None, BeforeValidator(_periods)] = option(
@@ -81,7 +96,7 @@ class QueryOptions(CorpusOptions):
         None,
         "A CQL query; or step:NAME for an earlier step's hits; or a SELECT with a cpos column.",
     )
-    variant: Annotated[list[str], BeforeValidator(_pairs)] = option(
+    variant: Variants = option(
         [], "In place of QUERY, one of several competing forms.", metavar="NAME=QUERY", rare=True
     )
     slot: str | None = option(

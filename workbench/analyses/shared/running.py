@@ -8,7 +8,7 @@ import polars as pl
 from workbench.analyses.shared.context import Context
 from workbench.analyses.shared.documents import document_mask
 from workbench.analyses.shared.options import CorpusOptions, QueryOptions
-from workbench.analyses.shared.selection import select
+from workbench.analyses.shared.selection import Selection, select
 from workbench.core.commands import Command
 from workbench.core.errors import Cancelled, WorkbenchError, unknown
 from workbench.core.figure import Figure
@@ -22,8 +22,8 @@ MAX_PANELS = 12
 
 
 def execute(context: Context, command: Command, parameters: Parameters) -> Result:
-    if isinstance(parameters, CorpusOptions) and parameters.group and not parameters.handles_groups:
-        result = _for_each_group(context, command, parameters, parameters.group)
+    if isinstance(parameters, CorpusOptions) and parameters.split_by:
+        result = _for_each_group(context, command, parameters, parameters.split_by)
     else:
         result = command.run(context, parameters)
     result.notes = list(dict.fromkeys([*context.notes, *result.notes]))
@@ -34,7 +34,9 @@ def execute(context: Context, command: Command, parameters: Parameters) -> Resul
     return result
 
 
-def group_values(context: Context, options: CorpusOptions, name: str) -> list[object]:
+def group_values(
+    context: Context, options: CorpusOptions, name: str, selection: Selection | None = None
+) -> list[object]:
     corpus = context.corpus(options.corpus)
     if name in corpus.documents.columns:
         column = corpus.documents[name].filter(
@@ -44,7 +46,7 @@ def group_values(context: Context, options: CorpusOptions, name: str) -> list[ob
         if column.null_count():
             context.note(f"Left out: {column.null_count():,} documents that have no {name}.")
     elif isinstance(options, QueryOptions):
-        values = select(context, options).group_values(name)
+        values = (selection or select(context, options)).group_values(name)
     else:
         raise WorkbenchError(unknown("field", name, corpus.documents.columns))
     if not 0 < len(values) <= MAX_GROUPS:

@@ -1,5 +1,6 @@
 """From the shared options to the hits that an analysis works on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -135,16 +136,26 @@ def lines_at(corpus: StoredCorpus, start: Ints, end: Ints, documents: Mask | Non
 
 def select(context: Context, options: QueryOptions, query: str | Inline | None = None) -> Selection:
     """Apply QUERY or --variant (or else `query`), --where, --coding, --keep and the group."""
-    if not options.corpus:
-        raise WorkbenchError("Give a CORPUS and a QUERY, or a table of numbers.")
-    corpus = context.corpus(options.corpus)
     query = options.query if query is None else query
-    if query is not None:
-        selection = _found(context, corpus, query, options)
-    elif options.variant:
-        selection = _variants(context, corpus, options)
-    else:
-        raise WorkbenchError("""Give a QUERY, such as '[lemma="give"]'.""")
+    if query is None and options.variant:
+        return select_forms(
+            context, options, [name_and_value(v, "--variant", "QUERY") for v in options.variant]
+        )
+    return _narrowed(context, options, _found(context, query, options))
+
+
+def select_forms(
+    context: Context, options: QueryOptions, forms: Sequence[tuple[str, str | Inline | None]]
+) -> Selection:
+    """The hits of several named queries together, told apart by their column `variant`."""
+    if len(dict(forms)) < len(forms):
+        raise WorkbenchError("The same variant is given twice. Give each its own name and query.")
+    parts = [_found(context, query, options) for _, query in forms]
+    return _narrowed(context, options, _as_variants(list(dict(forms)), parts))
+
+
+def _narrowed(context: Context, options: QueryOptions, selection: Selection) -> Selection:
+    corpus = selection.corpus
     selection = selection.within(document_mask(context, corpus, options.where))
     if options.coding:
         coding = context.coding(corpus, options.coding)
@@ -166,9 +177,10 @@ def select(context: Context, options: QueryOptions, query: str | Inline | None =
     return selection
 
 
-def _found(
-    context: Context, corpus: StoredCorpus, query: str | Inline, options: QueryOptions
-) -> Selection:
+def _found(context: Context, query: str | Inline | None, options: QueryOptions) -> Selection:
+    if not options.corpus or query is None:
+        raise WorkbenchError("""Give a CORPUS and a QUERY, such as: sotu '[lemma="give"]'""")
+    corpus = context.corpus(options.corpus)
     everything = np.ones(corpus.documents.height, dtype=np.bool_)
     if isinstance(query, str) and query.strip().startswith(STEP) and "." not in query:
         rows = context.step(query).rows()
@@ -212,12 +224,8 @@ def _listed_hits(corpus: StoredCorpus, table: pl.DataFrame) -> Hits:
     return hits.take(np.unique(start << 32 | end, return_index=True)[1])
 
 
-def _variants(context: Context, corpus: StoredCorpus, options: QueryOptions) -> Selection:
-    pairs = [name_and_value(text, "--variant", "QUERY") for text in options.variant]
-    if len(dict(pairs)) < len(pairs):
-        raise WorkbenchError("Give each --variant its own name.")
-    parts = [_found(context, corpus, query, options) for _, query in pairs]
-    names = pl.Series(VARIANT, list(dict(pairs)), pl.Enum(list(dict(pairs))))
+def _as_variants(labels: list[str], parts: list[Selection]) -> Selection:
+    names = pl.Series(VARIANT, labels, pl.Enum(labels))
     named = [
         replace(part.found, columns={VARIANT: names.gather(np.full(len(part.found), number))})
         for number, part in enumerate(parts)
@@ -244,7 +252,7 @@ def _check_apart(variants: list[Hits]) -> None:
                     line = Concordance(one.take(shared[:1])).page(0, 1).row(0, named=True)
                     raise WorkbenchError(
                         f"The variants '{other.columns[VARIANT][0]}' and '{line[VARIANT]}' share "
-                        f'same token in {counted(len(shared), "hit")}, such as "{line["text"]}" '
+                        f'a token in {counted(len(shared), "hit")}, such as "{line["text"]}" '
                         f"({line['hit']}). Make them exclude each other."
                     )
 

@@ -1,0 +1,72 @@
+import polars as pl
+import pytest
+
+from tests.corpora import add_corpus
+from workbench import WorkbenchError
+
+
+@pytest.fixture
+def small(workspace):
+    return add_corpus(
+        workspace,
+        "small",
+        [
+            ("a", 1801, "to go to go to be x", {"genre": "news"}),
+            ("b", 1809, "to Go/go y", {"genre": "novel"}),
+            ("c", 1835, "to be to see and go", {"genre": "news"}),
+            ("d", 1850, "nothing here", {"genre": "news"}),
+            ("e", None, "to see", {"genre": "news"}),
+        ],
+    )
+
+
+def test_counts_by_hand(small):
+    result = small.frequency('"to" @[]')
+    assert result.table[:, :6].rows() == [
+        (1800, 10, 4, 4e5, 2, 1),
+        (1830, 6, 2, pytest.approx(1e6 / 3), 2, 2),
+        (1850, 2, 0, 0, 0, 0),
+    ]
+    assert result.table["new_types"].to_list() == [2, 1, 0]
+    assert result.table["corpus_hapaxes"].to_list() == [0, 0, 0]
+    assert result.table["baayen_p"].to_list() == [0.25, 1, None]
+    assert result.table["types_rarefied"].to_list() == [pytest.approx(1.5), pytest.approx(2), None]
+    assert "1 undated document" in result.notes[0]
+    assert result.lines(0, column="hapaxes").table["text"].to_list() == ["to be"]
+
+
+def test_options(small):
+    def column(name, **options):
+        return small.frequency('"to" @[]', **options).table[name].to_list()
+
+    assert column("types", attribute="word") == [3, 2, 0]
+    assert column("types", slot="match") == [1, 1, 0]
+    assert column("size", where="genre = 'news'") == [7, 6, 2]
+    assert column("period", periods=50) == [1800, 1850]
+    assert column("hits", periods="1700-1805,1806-1840,1900-1950") == [3, 3]
+    assert column("types_rarefied", sample_size=4) == [pytest.approx(2), None, None]
+    assert column("size", group="genre") == [7, 6, 2, 3]
+    assert column("hits", beside='go="go"') == [4, 2, 0, 2, 1, 0]
+
+
+def test_variants_have_shares_and_may_not_overlap(small):
+    table = small.frequency(variant=['go="to" [lemma="go"]', 'be="to" "be"']).table
+    assert table.filter(period=1800).select("variant", "share").rows() == [
+        ("go", 0.75),
+        ("be", 0.25),
+    ]
+    with pytest.raises(WorkbenchError, match="share a token"):
+        small.frequency(variant=['all="to" []', 'be="to" "be"'])
+
+
+def test_agrees_with_sql_on_real_text(workspace, demo, small):
+    expected = workspace.sql(
+        "SELECT period_of(year, 10) AS period, count(*) AS size, count(*) FILTER (pos = 'MD') AS "
+        "hits, count(DISTINCT lemma) FILTER (pos = 'MD') AS types FROM sotu.tokens GROUP BY 1 "
+        "ORDER BY 1"
+    )
+    table = demo.frequency('[pos="MD"]').table
+    assert table.select(expected.columns).rows() == expected.rows()
+    assert table.select((pl.col("per_million_low") < pl.col("per_million")).all()).item()
+    both = demo.frequency('"to"', compare="small").table
+    assert both.filter(corpus="small")["hits"].to_list() == [4, 2, 0]

@@ -1,0 +1,38 @@
+"""A dot plot of the top of a ranked list of words."""
+
+import polars as pl
+
+from workbench.core.figure import Figure, Layer, Panel
+
+_WORDS = 20
+_PANELS = 12
+
+
+def ranking_figure(
+    table: pl.DataFrame, name: str, measure: str, split: str | None = None
+) -> list[Figure]:
+    """The first rows of the table called `name`, in one panel for each value of `split`."""
+    rows = table.with_row_index("_row").drop_nulls(measure)
+    if rows.is_empty():
+        return []
+    parts = rows.partition_by(split, maintain_order=True)[:_PANELS] if split else [rows]
+    panels = []
+    for part in parts:
+        top = part.head(_WORDS if len(parts) <= 3 else _WORDS // 2).reverse()
+        paired = not split and "group" in top and top["group"].count()
+        words = top["word"] + " … " + top["group"] if paired else top["word"]
+        x, y = top[measure].to_list(), [float(place) for place in range(top.height)]
+        layers = [
+            Layer(kind="segments", x=[0.0] * len(x), y=y, x2=x, y2=y, muted=True),
+            Layer(kind="points", x=x, y=y, table=name, rows=top["_row"].to_list()),
+        ]
+        title = str(top[split][0]) if split else ""
+        panels.append(Panel(layers=layers, title=title, x_label=measure, y_ticks=words.to_list()))
+    return [
+        Figure(
+            name=name,
+            title=f"The strongest {name}",
+            panels=panels,
+            columns=2 if len(panels) == 4 else 3,
+        )
+    ]

@@ -1,0 +1,113 @@
+"""Logistic regression, with errors that allow for hits of one document being alike."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from workbench.core.arrays import Floats, Ints, changes
+from workbench.core.task import checkpoint
+
+Errors = Literal["jackknife", "sandwich"]
+_ITERATIONS = 50
+
+
+@dataclass(frozen=True)
+class LogisticFit:
+    """Not `converged` means that some predictor separates the outcomes: it has no estimate."""
+
+    coefficients: Floats
+    covariance: Floats
+    degrees_of_freedom: float
+    converged: bool
+
+    @property
+    def standard_errors(self) -> Floats:
+        return np.asarray(np.sqrt(np.diag(self.covariance).clip(min=0)))
+
+    def intervals(self) -> tuple[Floats, Floats]:
+        from scipy.special import stdtrit
+
+        margin = stdtrit(self.degrees_of_freedom, 0.975) * self.standard_errors
+        return self.coefficients - margin, self.coefficients + margin
+
+    def p_values(self) -> Floats:
+        from scipy.special import stdtr
+
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.asarray(
+                2
+                * stdtr(self.degrees_of_freedom, -np.abs(self.coefficients / self.standard_errors))
+            )
+
+
+def probability(design: Floats, coefficients: Floats) -> Floats:
+    """1 / (1 + exp(-X b))."""
+    return np.asarray(0.5 + 0.5 * np.tanh(np.einsum("ij,j->i", design, coefficients) / 2))
+
+
+def logistic(
+    design: Floats,
+    outcome: Floats,
+    clusters: Ints | None = None,
+    errors: Errors = "jackknife",
+    ridge: float = 0,
+) -> LogisticFit:
+    """Maximum likelihood by Newton's method. `design` includes the column of ones.
+
+    With H the information, and H_g and s_g cluster g's information and score, of G clusters:
+    sandwich (CR1, as R's vcovCL): G / (G - 1) sum (H^-1 s_g)^2
+    jackknife (CR3, one step): (G - 1) / G sum ((H - H_g)^-1 s_g)^2, safer with few clusters
+
+    `ridge` is the precision of a normal prior on each standardized coefficient. Any positive value
+    gives finite estimates where the outcomes are separated.
+    """
+    scale = np.sqrt((design**2).mean(axis=0)).clip(min=1e-300)
+    x = design / scale
+    coefficients, converged = np.zeros(x.shape[1]), False
+    for _ in range(_ITERATIONS):
+        checkpoint()
+        fitted = probability(x, coefficients)
+        weighted = x * (fitted * (1 - fitted))[:, None]
+        information = weighted.T @ x + ridge * np.eye(len(scale))
+        bread = np.linalg.pinv(information, hermitian=True)
+        step = bread @ (x.T @ (outcome - fitted) - ridge * coefficients)
+        coefficients += step
+        if np.abs(step).max() < 1e-9:
+            converged = bool(np.linalg.eigvalsh(information)[0] > 1e-7)
+            break
+    covariance, freedom = bread, np.inf
+    if clusters is not None:
+        order = np.argsort(clusters, kind="stable")
+        starts = np.flatnonzero(changes(clusters[order]))
+        scores = np.add.reduceat((x * (outcome - fitted)[:, None])[order], starts)
+        count = len(starts)
+        if errors == "sandwich":
+            shifts, factor = scores @ bread, count / max(count - 1, 1)
+        else:
+            shifts, factor = (
+                _leaving_out(information, weighted, x, scores, np.split(order, starts[1:])),
+                (count - 1) / count,
+            )
+        covariance, freedom = factor * shifts.T @ shifts, count - 1
+    return LogisticFit(
+        coefficients / scale, covariance / np.outer(scale, scale), freedom, converged
+    )
+
+
+def _leaving_out(
+    information: Floats, weighted: Floats, x: Floats, scores: Floats, members: list[Ints]
+) -> Floats:
+    """How far the estimate moves without each cluster."""
+    shifts = []
+    ridge = (
+        1e-10 * (1 + np.trace(information)) * np.eye(len(information))
+    )  # a level may be one cluster's alone
+    for start in range(0, len(members), 1024):
+        own = np.array([weighted[rows].T @ x[rows] for rows in members[start : start + 1024]])
+        shifts.append(
+            np.linalg.solve(information + ridge - own, scores[start : start + 1024, :, None])[
+                ..., 0
+            ]
+        )
+    return np.concatenate(shifts)

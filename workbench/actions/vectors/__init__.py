@@ -1,0 +1,1 @@
+"""Import, export, list and remove models."""

@@ -1,0 +1,75 @@
+"""Import word vectors from a file in word2vec's text format."""
+
+import hashlib
+from pathlib import Path
+
+import polars as pl
+
+from workbench.analyses.shared.context import Context
+from workbench.analyses.shared.documents import counted
+from workbench.analyses.shared.vocabulary import NO_TAG, some_of
+from workbench.core.errors import FileError
+from workbench.core.result import Result
+from workbench.core.step import REQUIRED, Parameters, option
+from workbench.formats.word2vec import read_word2vec
+from workbench.store import vectors as stored
+from workbench.store.database import write_facts
+
+_UPOS = "ADJ|ADP|ADV|AUX|CCONJ|DET|INTJ|NOUN|NUM|PART|PRON|PROPN|PUNCT|SCONJ|SYM|VERB|X"
+_TAGGED = {"upos": rf"^(.+)[/_]({_UPOS})$", "pos": r"^(.+)/([^/]+)$"}
+
+
+class Import(Parameters):
+    """Words may be plain, or carry a class as in take/VERB or take_VERB. Files from GloVe and
+    fastText (.vec) are read too, also gzipped. The model serves any corpus.
+    """
+
+    positional = ("model", "path")
+
+    model: str = option(REQUIRED, "The name of the new model.")
+    path: str = option(REQUIRED, "The file.")
+    attribute: str | None = option(
+        None, "What a token is first looked up by. Default: lemma for take/VERB, else word."
+    )
+    max_words: int = option(
+        500_000, "Only the first so many, which are the commonest.", metavar="N", ge=1
+    )
+    replace: bool = option(False, "Replace a model of that name.")
+
+
+def run(context: Context, options: Import) -> Result:
+    path = Path(options.path).expanduser()
+    with context.folder.creating("model", options.model, replace=options.replace) as connection:
+        written, vectors, more = read_word2vec(path, options.max_words)
+        if more:
+            context.note(f"Only the first {options.max_words:,} words; --max-words takes more.")
+        tag, words = _split(written)
+        kept = words["word"].is_first_distinct() & pl.Series(vectors.any(axis=1))
+        if not kept.any():
+            raise FileError(path, None, "all of its vectors are zero.")
+        if not kept.all():
+            context.note(
+                f"Left out, as repeated or all zeros: {counted(int((~kept).sum()), 'word')} "
+                f"({some_of(written.filter(~kept))})."
+            )
+            words, vectors = words.filter(kept), vectors[kept.to_numpy()]
+        attribute = options.attribute or ("lemma" if tag == "upos" else "word")
+        digest = hashlib.sha256("\n".join([attribute, *words["word"]]).encode())
+        digest.update(vectors.data)
+        stored.write_words(connection, words.with_columns(has_vector=True))
+        stored.write_vectors(connection, words["word"], vectors)
+        facts = {"fingerprint": digest.hexdigest(), "attribute": attribute, "tag": tag}
+        write_facts(connection, facts | {"file": path.name})
+    summary = {"model": options.model, "words": words.height, "dimensions": vectors.shape[1]}
+    return Result({"model": pl.DataFrame([summary | {"attribute": attribute, "tag": tag}])})
+
+
+def _split(written: pl.Series) -> tuple[str, pl.DataFrame]:
+    """The kind of tag that most words have, and the columns word, form and tag."""
+    for kind, pattern in _TAGGED.items():
+        if 2 * written.str.contains(pattern).sum() > len(written):
+            parts = written.str.extract_groups(pattern).struct.unnest()
+            forms, tags = parts[:, 0].fill_null(written), parts[:, 1]
+            words = (forms + "/" + tags).fill_null(written)
+            return kind, pl.DataFrame({"word": words, "form": forms, "tag": tags})
+    return NO_TAG, pl.DataFrame({"word": written, "form": written})

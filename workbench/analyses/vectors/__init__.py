@@ -1,0 +1,1 @@
+"""Build word vectors, look words up in them, and bring them in or out."""

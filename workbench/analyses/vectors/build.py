@@ -1,0 +1,270 @@
+"""Build word vectors from the co-occurrences in a corpus."""
+
+import hashlib
+import json
+from dataclasses import asdict, fields, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from workbench.analyses.shared.context import Context
+from workbench.analyses.shared.documents import counted, document_mask
+from workbench.analyses.shared.papers import PERIODIZATION, TOKEN_SPACES
+from workbench.analyses.vectors.shared import recipe as recipes
+from workbench.analyses.vectors.shared.counting import Counting
+from workbench.analyses.vectors.shared.recipe import MAX_BASIS, MAX_TYPES, Recipe
+from workbench.core.arrays import Mask
+from workbench.core.errors import WorkbenchError
+from workbench.core.figure import Figure, Layer, Panel
+from workbench.core.result import Result
+from workbench.core.step import REQUIRED, Step, option
+from workbench.core.task import progress
+from workbench.stats.vector_space import Weighting, exceeding, svd_vectors, unit, weighted
+from workbench.store import vectors as stored
+from workbench.store.corpus import StoredCorpus
+from workbench.store.database import Connection, write_facts
+
+# Part of every fingerprint. Raise it when the same recipe comes to give other vectors.
+_METHOD = 1
+
+
+class Build(Step):
+    """Options that are not given come from the preset, and the table `settings` shows them all.
+    SQL can read MODEL.cooccurrences, MODEL.vectors and MODEL.words.
+    """
+
+    positional = ("corpus", "model")
+    papers = (PERIODIZATION, TOKEN_SPACES)
+
+    corpus: str = option(REQUIRED, "The corpus.")
+    model: str = option(REQUIRED, "The name of the new model.")
+    preset: recipes.Preset = option(
+        "default",
+        "default fits itself to the corpus; verbs is Perek & Hilpert's model, and contexts is "
+        "Hilpert & Correia Saavedra's.",
+    )
+    where: str | None = option(None, "Only the documents for which this SQL holds.", metavar="SQL")
+    targets: str | None = option(
+        None, 'The tokens that get vectors, such as [upos="VERB"].', metavar="CQL"
+    )
+    contexts: str | None = option(None, "The tokens that count as contexts.", metavar="CQL")
+    min_count: int | None = option(None, "The tokens that a target needs.", metavar="N", ge=1)
+    context_kind: recipes.ContextKind | None = option(
+        None,
+        "A window over the full text, a window over the text reduced to targets and contexts, or "
+        "heads and dependents.",
+    )
+    window: int | None = option(None, "Tokens on each side.", metavar="N", ge=1, le=50)
+    weighting: Weighting | None = option(None, "What the counts are turned into.")
+    dimensions: int | None = option(
+        None, "Dimensions after SVD; 0 keeps one for each context.", metavar="N", ge=0, le=2_000
+    )
+    replace: bool = option(False, "Replace a model of that name. A session never does.")
+    attribute: str | None = option(None, "The form of a word: lemma or word.", rare=True)
+    tag: str | None = option(None, "What tells homographs apart: upos, pos or none.", rare=True)
+    ranks: str | None = option(
+        None, "Only words of these frequency ranks: 201-20200, or 1- for all.", rare=True
+    )
+    min_context_count: int | None = option(
+        None, "The tokens that a context needs.", metavar="N", rare=True, ge=1
+    )
+    max_targets: int | None = option(
+        None, "Only so many targets, the commonest.", metavar="N", rare=True, ge=2, le=MAX_TYPES
+    )
+    max_contexts: int | None = option(
+        None, "Only so many contexts, the commonest.", metavar="N", rare=True, ge=2, le=MAX_TYPES
+    )
+    discount: float | None = option(
+        None, "Take this off each count before weighting.", metavar="X", rare=True, ge=0, lt=1
+    )
+    smoothing: float | None = option(
+        None, "In PMI, raise contexts' totals to this power.", metavar="X", rare=True, gt=0, le=1
+    )
+    cutoff: float | None = option(
+        None, "Drop targets and contexts that have no weight above this.", metavar="X", rare=True
+    )
+    basis: int | None = option(
+        None,
+        "The SVD is of so many targets, the commonest; the others are projected into its space.",
+        metavar="N",
+        rare=True,
+        ge=2,
+        le=MAX_BASIS,
+    )
+    power: float | None = option(
+        None, "The vectors are U times S to this power.", metavar="X", rare=True, ge=0, le=2
+    )
+    length: recipes.Length | None = option(
+        None, "unit scales each word to length 1, before the SVD and after it.", rare=True
+    )
+
+
+def run(context: Context, options: Build) -> Result:
+    corpus = context.corpus(options.corpus)
+    documents = document_mask(context, corpus, options.where)
+    tokens = int(np.diff(corpus.document_edges)[documents].sum())
+    recipe = _recipe(corpus, tokens, options)
+    made_of = [_METHOD, corpus.fingerprint, np.flatnonzero(documents).tolist(), asdict(recipe)]
+    asked = options.model_dump(exclude={"model", "replace", "seed"}, exclude_none=True)
+    facts = {
+        "fingerprint": hashlib.sha256(json.dumps([*made_of, options.power]).encode()).hexdigest(),
+        "built_on": {corpus.name: corpus.fingerprint},
+        "corpus": corpus.name,
+        "where": options.where,
+        "asked": asked | {"corpus": corpus.name},
+        "tokens": tokens,
+    }
+    exists = options.model.lower() in map(str.lower, context.folder.names("model"))
+    if exists and _is_built(context, options, facts):
+        context.note(f"The model '{options.model}' was already built this way.")
+    else:
+        with context.folder.creating("model", options.model, replace=exists) as connection:
+            _write(connection, _counting(corpus, documents, recipe, options))
+            write_facts(connection, facts)
+    return _summary(context, context.model(options.model, stored.VectorModel))
+
+
+def _recipe(corpus: StoredCorpus, tokens: int, options: Build) -> Recipe:
+    attributes = corpus.lexicon.names
+    preset = {
+        "default": recipes.fitted(attributes, tokens, corpus.parsed),
+        "verbs": recipes.verbs(attributes),
+        "contexts": recipes.contexts(attributes),
+    }[options.preset]
+    given = options.model_dump(include={each.name for each in fields(Recipe)}, exclude_none=True)
+    if options.window and options.context_kind == "dependency":
+        raise WorkbenchError("Dependency contexts have no --window. Give one or the other.")
+    if options.window and preset.context_kind == "dependency":
+        preset = replace(preset, context_kind="window")
+    if options.min_count:
+        least = min(preset.min_context_count, options.min_count)
+        preset = replace(preset, min_context_count=least)
+    if options.weighting == "count":
+        preset = replace(preset, discount=0.0, cutoff=None)
+    return replace(preset, **given)
+
+
+def _counting(corpus: StoredCorpus, documents: Mask, recipe: Recipe, options: Build) -> Counting:
+    counting = Counting.of(corpus, documents, recipe)
+    if options.power is None and recipes.has_few_words(counting.targets.words.height):
+        return replace(counting, recipe=replace(recipe, power=1.0))
+    return counting
+
+
+def _is_built(context: Context, options: Build, facts: dict[str, Any]) -> bool:
+    """Whether the model of this name is the one asked for. If not, it may be overwritten."""
+    if options.replace and context.trusted:
+        return False
+    model = context.folder.model(options.model)
+    if model.fingerprint == facts["fingerprint"]:
+        return True
+    if model.facts.get("asked") == facts["asked"]:
+        context.note(f"The model '{model.name}' was stale, and has been built again.")
+        return False
+    way_out = "use --replace" if context.trusted else "remove it: a session replaces no model"
+    raise WorkbenchError(
+        f"A different model is called '{model.name}'. Choose another name, or {way_out}."
+    )
+
+
+def _write(connection: Connection, counting: Counting) -> None:
+    recipe, counts = counting.recipe, counting.counts()
+    if not counts.nnz:
+        raise WorkbenchError("No target occurs with any context. Widen --contexts or --window.")
+    weights = weighted(counts, recipe.weighting, recipe.discount, recipe.smoothing)
+    rows, columns = exceeding(weights, recipe.cutoff or 0)
+    if recipe.cutoff is None:
+        columns[:] = True
+        rows |= (np.diff(counts.indptr) > 0) & (recipe.weighting == "pmi")
+    if rows.sum() < 2:
+        raise WorkbenchError(
+            f"Fewer than two words have a weight above {recipe.cutoff or 0:g} (the highest is "
+            f"{weights.data.max():.2f}). Lower --cutoff, or build on more text."
+        )
+    values, vectors, singular = weights.data, None, np.zeros(0)
+    if recipe.dimensions:
+        progress("Reducing dimensions", 0)
+        vectors, singular = svd_vectors(
+            weights if columns.all() else weights[:, np.flatnonzero(columns)],
+            recipe.dimensions,
+            np.flatnonzero(rows)[: recipe.basis],
+            recipe.power,
+            recipe.length == "unit",
+        )
+        rows &= vectors.any(axis=1)
+        vectors = unit(vectors[rows]) if recipe.length == "unit" else vectors[rows]
+    words = counting.targets.words.drop("type")
+    stored.write_words(
+        connection, words.with_columns(upos=counting.target_classes(), has_vector=rows)
+    )
+    places = pl.Series(np.cumsum(columns) - 1).set(pl.Series(~columns), None)
+    contexts = counting.contexts.words.select("frequency", context="word", dimension=places)
+    stored.write_counts(connection, contexts, counts, values)
+    if vectors is None:
+        stored.use_weights_as_vectors(connection, int(columns.sum()))
+    else:
+        stored.write_vectors(connection, words["word"].filter(pl.Series(rows)), vectors)
+    facts = {
+        "recipe": asdict(recipe),
+        "attribute": recipe.attribute,
+        "tag": recipe.tag,
+        "targets": words.height,
+        "contexts": int(columns.sum()),
+        "cooccurrences": int(counts.data.sum(dtype=np.int64)),
+        "singular_values": singular.tolist(),
+        "frequencies": words["frequency"].gather(_spread(words.height)).to_list(),
+    }
+    write_facts(connection, facts)
+
+
+def _spread(count: int) -> list[int]:
+    """Rows at even steps on a logarithmic scale."""
+    return sorted(set((np.geomspace(1, count, 60).round().astype(int) - 1).tolist()))
+
+
+def _summary(context: Context, model: stored.VectorModel) -> Result:
+    facts, recipe = model.facts, Recipe(**model.facts["recipe"])
+    sizes = ("corpus", "tokens", "words", "contexts", "dimensions", "cooccurrences")
+    summary = pl.DataFrame([{"model": model.name} | {name: facts[name] for name in sizes}])
+    settings = pl.DataFrame(
+        [(name, None if value is None else str(value)) for name, value in asdict(recipe).items()],
+        {"setting": pl.String, "value": pl.String},
+        orient="row",
+    )
+    links = {
+        "window": f"a window of {recipe.window} on each side",
+        "reduced": f"a window of {recipe.window} on each side in the reduced text",
+        "dependency": "heads and dependents",
+    }[recipe.context_kind]
+    context.note(
+        f"{counted(facts['targets'], 'target')} with {facts['frequencies'][-1]:,} or more tokens; "
+        f"contexts from {links}. The table `settings` has every choice."
+    )
+    if dropped := facts["targets"] - facts["words"]:
+        context.note(
+            f"No vector, for want of a weight above {recipe.cutoff or 0:g}: "
+            f"{counted(dropped, 'target')}."
+        )
+    if model.dimensions < recipe.dimensions:
+        context.note(f"The counts have only {counted(model.dimensions, 'dimension')}.")
+    if recipe.dimensions and facts["words"] > recipe.basis:
+        context.note(
+            f"The SVD is of the {recipe.basis:,} commonest targets; the others are projected."
+        )
+    if facts["asked"]["preset"] != "default" and facts["tokens"] < 50_000_000:
+        context.note("The paper's thresholds suit 100M tokens; the default preset scales its own.")
+    return Result({"model": summary, "settings": settings}, [_figure(model)])
+
+
+def _figure(model: stored.VectorModel) -> Figure:
+    facts = model.facts
+    ranks = np.log10(np.add(_spread(facts["targets"]), 1)).tolist()
+    zipf = Layer(kind="line", x=ranks, y=np.log10(facts["frequencies"]).tolist(), markers=False)
+    panels = [Panel(layers=[zipf], x_label="target's rank (log10)", y_label="tokens (log10)")]
+    if singular := facts["singular_values"]:
+        scree = Layer(kind="line", x=list(range(1, len(singular) + 1)), y=singular)
+        panels += [
+            Panel(layers=[scree], x_label="dimension", y_label="singular value", from_zero=True)
+        ]
+    return Figure(name="model", title=f"The model {model.name}", panels=panels)

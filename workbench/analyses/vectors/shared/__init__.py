@@ -1,0 +1,1 @@
+"""What the vectors commands have in common."""

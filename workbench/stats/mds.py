@@ -1,0 +1,96 @@
+"""Classical multidimensional scaling of cosine distances (Hilpert & Correia Saavedra, 3.1)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.arrays import Floats, Ints
+from workbench.core.task import in_parallel
+from workbench.stats.blas import one_thread, slices
+from workbench.stats.vector_space import fixed_signs, unit
+
+LANDMARKS = 5_000
+_ROWS_AT_ONCE = 512
+_NEGLIGIBLE = 1e-10
+
+
+@dataclass(frozen=True)
+class Scaling:
+    points: Floats  # one row a vector, one column a dimension
+    shares: Floats  # each dimension's eigenvalue, as a share of the trace
+
+
+def _squared_distances(one: Floats, other: Floats) -> Floats:
+    distances: Floats = one @ other.T
+    distances -= 1
+    distances *= distances
+    return distances
+
+
+def _all_squared_distances(vectors: Floats) -> Floats:
+    squares = np.empty((len(vectors), len(vectors)))
+
+    def fill(rows: slice) -> None:
+        block = _squared_distances(vectors[rows], vectors[: rows.stop])
+        squares[rows, : rows.stop], squares[: rows.stop, rows] = block, block.T
+
+    in_parallel(fill, slices(len(vectors), _ROWS_AT_ONCE)[::-1])
+    return squares
+
+
+def _leading(matrix: Floats, count: int) -> tuple[Floats, Floats]:
+    """The largest eigenvalues of a symmetric matrix, in falling order, and their vectors."""
+    from scipy.linalg import blas, eigh
+    from scipy.sparse.linalg import LinearOperator, eigsh
+
+    if len(matrix) <= max(300, 4 * count):
+        values, vectors = eigh(matrix)
+    else:
+        product = LinearOperator(matrix.shape, lambda v: blas.dsymv(1.0, matrix.T, v), dtype=float)
+        start = np.random.default_rng(0).normal(size=len(matrix))
+        values, vectors = eigsh(product, count, which="LA", v0=start, tol=1e-12)
+    return values[::-1][:count], vectors[:, ::-1][:, :count]
+
+
+def cosine_scaling(
+    vectors: Callable[[Ints], Floats],
+    count: int,
+    dimensions: int = 2,
+    landmarks: int = LANDMARKS,
+    seed: int = 0,
+) -> Scaling:
+    """The points V sqrt(L), where V L V' = -1/2 J D^2 J, J centres, and D = 1 - cosine.
+
+    `vectors(rows)` gives some of the `count` vectors. If there are more than `landmarks`, that
+    many are drawn and scaled, and every vector is placed by its squared distances d to them:
+    x = -1/2 (d - mean of D^2) V / sqrt(L). That formula gives each landmark its own point.
+    A dimension that the distances do not have is 0 throughout.
+    """
+    chosen = np.sort(np.random.default_rng(seed).permutation(count)[:landmarks])
+    with one_thread():
+        blocks = [chosen[part] for part in slices(len(chosen), _ROWS_AT_ONCE)]
+        anchors = np.concatenate(in_parallel(lambda rows: unit(vectors(rows)), blocks))
+        inner = _all_squared_distances(anchors)
+        means = inner.mean(axis=1)
+        inner -= means
+        inner -= (means - means.mean())[:, None]
+        inner *= -0.5
+        trace = np.trace(inner)
+        if trace < _NEGLIGIBLE:
+            return Scaling(np.zeros((count, dimensions)), np.zeros(dimensions))
+        values, axes = _leading(inner, dimensions)
+        del inner
+        real = values > _NEGLIGIBLE * values[0]
+        values, axes = values[real], fixed_signs(axes[:, real])
+        points = axes * np.sqrt(values)
+        if count > len(chosen):
+
+            def place(part: slice) -> Floats:
+                own = unit(vectors(np.arange(part.start, part.stop)))
+                placed: Floats = (_squared_distances(own, anchors) - means) @ axes
+                return -0.5 * placed / np.sqrt(values)
+
+            points = np.concatenate(in_parallel(place, slices(count, _ROWS_AT_ONCE)))
+    missing = (0, dimensions - len(values))
+    return Scaling(np.pad(points, ((0, 0), missing)), np.pad(values / trace, missing))

@@ -40,15 +40,17 @@ def test_slope_and_p_are_those_of_a_regression_written_out(sample):
         assert found.p_value[feature] == pytest.approx(2 * stats.t.sf(abs(t), 56))
 
 
-def test_doublings_are_those_of_a_poisson_fit(sample):
+def test_doublings_are_those_of_a_poisson_fit_with_a_normal_prior(sample):
     table, years, sizes, strata = sample
     w = np.minimum(sizes / np.median(sizes), 1)
     design = np.column_stack([(years - 1850) / np.ptp(years) * np.log(2), np.eye(3)[strata]])
     for found, rates in zip(run(*sample).doublings, 1000 * table.T / sizes, strict=True):
-        fit = optimize.minimize(
-            lambda b, rates=rates: w @ (np.exp(design @ b) - rates * (design @ b)), np.zeros(4)
-        )
-        assert found == pytest.approx(fit.x[0], rel=0.04)  # ours is shrunk by 1 document in 60
+        dispersion = np.sum((w * rates) ** 2) / np.sum(w * rates)
+
+        def loss(b, rates=rates, dispersion=dispersion):
+            return w @ (np.exp(design @ b) - rates * (design @ b)) / dispersion + b[0] ** 2 / 50
+
+        assert found == pytest.approx(optimize.minimize(loss, np.zeros(4)).x[0], abs=1e-3)
 
 
 def test_a_feature_of_the_last_year_alone_has_a_finite_effect():

@@ -12,6 +12,7 @@ Counts = Callable[[Ints], Iterable[tuple[Ints, Ints, Ints]]]
 
 _ROUNDING = 1e-10  # a variance this far below its own terms is rounding error
 _MAX_LEVERAGE = 0.99
+_PRIOR_SD = 5  # doublings
 _DOUBLINGS = np.sinh(np.linspace(-1, 1, 1025) * np.arcsinh(64))  # the effects that can be told
 
 
@@ -58,7 +59,8 @@ def trend_test(
     g = np.array([np.full(len(x), np.sum(x**2) / max(df, 1)), (x / (1 - leverage)) ** 2])
 
     factors = np.vstack([np.ones(len(x)), x, g * w, g * w * x])
-    score, documents = np.zeros(features), np.zeros(features, dtype=np.int64)
+    score = np.zeros(features)
+    documents = np.zeros(features, dtype=np.int64)
     means = np.zeros((len(members), features))
     squares, constant, linear = np.zeros((3, 2, features))
     for stratum, rows in enumerate(members):
@@ -85,8 +87,10 @@ def trend_test(
         t = score / np.sqrt(variance)
     span = max(int(np.ptp(years)), 1)
     tilts = np.array([_tilted_means(x[rows] / span, w[rows]) for rows in members])
-    shrunk = score / span * documents / (documents + 1)
-    doublings = _solved(means * weights[:, None], tilts, shrunk)
+    totals = means * weights[:, None]
+    with np.errstate(invalid="ignore"):
+        worth = squares[0] / g[0, 0] / totals.sum(0)  # sum(y^2) / sum(y): one document's share
+    doublings = _solved(totals, tilts, score / span, worth / (_PRIOR_SD**2 * np.log(2)))
     return Trends(slope, t, 2 * stdtr(max(df, 1), -np.abs(t)), doublings, documents, means)
 
 
@@ -98,16 +102,17 @@ def _tilted_means(x: Floats, w: Floats) -> Floats:
     return tilted
 
 
-def _solved(totals: Floats, tilts: Floats, score: Floats) -> Floats:
-    """The b of a log-linear (Poisson) fit: sum over strata of total * tilt(b) = score.
+def _solved(totals: Floats, tilts: Floats, score: Floats, penalty: Floats) -> Floats:
+    """The b of a log-linear (quasi-Poisson) fit: sum(total * tilt(b)) + penalty * b = score.
 
-    The caller shrinks the score as if one more document had the feature, in the middle year.
-    That keeps b finite for a feature that is found only at one end.
+    The penalty is a normal prior on b. It keeps b finite for a feature that is found only at one
+    end, and weighs less the more documents have the feature.
     """
 
     def fitted(index: Ints) -> Floats:
         pairs = zip(totals, tilts, strict=True)
-        return sum((total * tilt.take(index) for total, tilt in pairs), np.zeros(len(score)))
+        prior: Floats = penalty * _DOUBLINGS[index]
+        return sum((total * tilt.take(index) for total, tilt in pairs), prior)
 
     low = np.zeros(len(score), dtype=np.intp)
     step = len(_DOUBLINGS) // 2

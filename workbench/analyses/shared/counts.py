@@ -1,6 +1,7 @@
 """Counting the tokens of a corpus: in all, and in each document."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,22 +13,41 @@ from workbench.store.corpus import BLOCK_TOKENS, StoredCorpus
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+_LONG_SPAN = 200  # from here on, copying a slice beats looking up each position
+
+
+def runs(rows: Ints, sizes: Ints, tokens: int) -> list[Ints]:
+    """Cut a list of documents into runs of about so many tokens. `sizes` has every document's."""
+    if len(rows) < 2:
+        return [rows] if len(rows) else []
+    before = np.cumsum(sizes.take(rows)) // tokens
+    return np.split(rows, np.flatnonzero(changes(before))[1:])
+
 
 def token_blocks(corpus: StoredCorpus, documents: Mask) -> list[Ints]:
     """The rows of the chosen documents, in runs of about BLOCK_TOKENS tokens."""
-    rows = np.flatnonzero(documents)
-    before = np.cumsum(np.diff(corpus.document_edges)[rows]) // BLOCK_TOKENS
-    return [part for part in np.split(rows, np.flatnonzero(changes(before))) if len(part)]
+    return runs(np.flatnonzero(documents), np.diff(corpus.document_edges), BLOCK_TOKENS)
+
+
+def spans_of(values: Ints, starts: Ints, stops: Ints) -> Ints:
+    """`values[start:stop]` for at least one span, one after another."""
+    if (starts[1:] == stops[:-1]).all():
+        return values[starts[0] : stops[-1]]
+    if len(starts) * _LONG_SPAN > (stops - starts).sum():
+        return values.take(spans(starts, stops))
+    return np.concatenate([values[a:b] for a, b in zip(starts, stops, strict=True)])
 
 
 def codes_in(corpus: StoredCorpus, rows: Ints) -> Ints:
     """The codes of these documents' tokens, one document after another."""
-    starts, stops = corpus.document_edges[rows], corpus.document_edges[rows + 1]
-    if rows[-1] - rows[0] == len(rows) - 1:
-        return corpus.codes[starts[0] : stops[-1]]
-    if len(rows) > 2_000:
-        return corpus.codes.take(spans(starts, stops))
-    return np.concatenate([corpus.codes[a:b] for a, b in zip(starts, stops, strict=True)])
+    return spans_of(corpus.codes, corpus.document_edges[rows], corpus.document_edges[rows + 1])
+
+
+def members(group: Ints, groups: int) -> list[Ints]:
+    """For each group, the places that hold its number, in order."""
+    order = np.argsort(group, kind="stable")
+    edges = np.searchsorted(group.take(order), np.arange(groups + 1))
+    return [order[start:stop] for start, stop in pairwise(edges.tolist())]
 
 
 def code_counts(corpus: StoredCorpus, documents: Mask) -> Ints:

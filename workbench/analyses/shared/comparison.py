@@ -1,0 +1,63 @@
+"""A second corpus, or a second part of the corpus, to stand beside the first."""
+
+from dataclasses import replace
+
+from workbench.analyses.shared.context import Context
+from workbench.analyses.shared.documents import Timeline, counted, document_mask, timeline
+from workbench.analyses.shared.ngrams import Part
+from workbench.analyses.shared.options import CorpusOptions
+from workbench.core.errors import WorkbenchError
+from workbench.core.step import option
+
+TYPICALITY = (
+    "Degaetano-Ortlieb, S. & Teich, E. (2016). Information-based modeling of diachronic linguistic "
+    "change: from typicality to productivity. Proceedings of LaTeCH 2016."
+)
+
+
+class ComparisonOptions(CorpusOptions):
+    reference: str | None = option(None, "Another corpus to compare with.", metavar="CORPUS")
+    against: str | None = option(
+        None,
+        "The documents to compare with. Without --where, all others are compared with them.",
+        metavar="SQL",
+    )
+
+
+def compared_parts(context: Context, options: ComparisonOptions) -> dict[str, Part]:
+    """What is studied, and then what it is compared with if anything, each under its name."""
+    corpus = context.corpus(options.corpus)
+    own = document_mask(context, corpus, options.where)
+    if options.reference is None and options.against is None:
+        return {corpus.name: Part(corpus, own)}
+    other = context.corpus(options.reference or options.corpus)
+    theirs = document_mask(context, other, options.against)
+    names = [options.where or "the rest", options.against or "the rest"]
+    if other.name != corpus.name:
+        conditions = [(corpus.name, options.where), (other.name, options.against)]
+        names = [f"{name}: {where}" if where else name for name, where in conditions]
+    elif options.against is None:
+        theirs &= ~own
+    elif options.where is None:
+        own &= ~theirs
+    elif shared := int((own & theirs).sum()):
+        raise WorkbenchError(
+            f"--where and --against share {counted(shared, 'document')}. Let them share none."
+        )
+    if not own.any() or not theirs.any():
+        raise WorkbenchError(
+            "One side of the comparison has no documents. Give another corpus as --reference, or "
+            "divide this one with --where and --against."
+        )
+    return {names[0]: Part(corpus, own), names[1]: Part(other, theirs)}
+
+
+def timelines(context: Context, parts: dict[str, Part], periods: str | None) -> list[Timeline]:
+    """Each part in the same periods. Notes say which part they are about."""
+    lines = []
+    for name, part in parts.items():
+        own = replace(context, notes=[])
+        lines.append(timeline(own, part.corpus, part.documents, periods))
+        for note in own.notes:
+            context.note(f"{name}: {note}" if len(parts) > 1 else note)
+    return lines

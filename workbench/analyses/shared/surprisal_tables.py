@@ -1,0 +1,157 @@
+"""The tables and figures of `surprisal`, from its scored hits.
+
+`hits` has one row a hit, with `series` (a number), period, document, surprisal, band, filler,
+wording, context and phrase. Floats are summed in NumPy, where the order is fixed.
+"""
+
+import numpy as np
+import polars as pl
+
+from workbench.core.arrays import Floats, Ints
+from workbench.core.figure import Figure, Layer, Panel
+from workbench.stats.productivity import common_sample_size, rarefied
+
+BANDS = ("very low", "low", "middle", "high", "very high")
+PREDICTABLE = BANDS[:2]
+BAND = pl.Enum(BANDS)
+CELL = ["series", "period"]
+_PANELS = 12
+_HITS = pl.len().cast(pl.Int64).alias("hits")
+
+
+def banded(surprisal: Floats) -> tuple[pl.Series, Floats]:
+    """Each value's quintile, and the four cuts. A value on a cut belongs to the lower band."""
+    cuts = np.quantile(surprisal, [0.2, 0.4, 0.6, 0.8]) if len(surprisal) else np.zeros(0)
+    return pl.Series("band", BANDS, BAND).gather(np.searchsorted(cuts, surprisal)), cuts
+
+
+def _grouped(hits: pl.DataFrame, keys: list[str]) -> tuple[pl.DataFrame, Ints, Floats]:
+    """The keys' combinations with their hits; each hit's row there; and their sums of surprisal."""
+    groups = hits.with_row_index("row").group_by(keys).agg(_HITS, "row").sort(keys)
+    of_hit = np.empty(hits.height, dtype=np.intp)
+    of_hit[groups["row"].explode().to_numpy()] = np.repeat(np.arange(groups.height), groups["hits"])
+    sums = np.bincount(of_hit, hits["surprisal"], groups.height).astype(float)
+    return groups.drop("row"), of_hit, sums
+
+
+def period_table(hits: pl.DataFrame, cells: pl.DataFrame) -> tuple[pl.DataFrame, int]:
+    """A row for each of `cells`, and the number of hits that types are rarefied to."""
+    table, cell, sums = _grouped(hits, CELL)
+    counts = table["hits"].to_numpy()
+    mean = sums / counts
+    margin = _margin(cell, hits["document"].to_numpy(), hits["surprisal"].to_numpy() - mean[cell])
+    table = table.with_columns(mean_surprisal=mean, low=mean - margin, high=mean + margin)
+    size = common_sample_size(counts)
+    for column, prefix in (("wording", ""), ("context", "context_"), ("filler", "filler_")):
+        types = hits.select(column, cell=cell).group_by("cell", column).agg(_HITS)
+        owner, own = types["cell"].to_numpy(), types["hits"].to_numpy()
+        different = np.bincount(owner, minlength=table.height)
+        table = table.with_columns(
+            pl.Series(f"{prefix}types", different),
+            pl.Series(f"{prefix}ttr", different / counts),
+            pl.Series(f"rarefied_{prefix}ttr", rarefied(owner, own, table.height, size)[0] / size),
+        )
+    table = cells.join(table.fill_nan(None), on=CELL, how="left").sort(CELL)
+    return table.with_columns(pl.col("hits", "^.*types$").fill_null(0)), size
+
+
+def _margin(cell: Ints, documents: Ints, deviations: Floats) -> Floats:
+    """Half of a 95% interval of each cell's mean, by leaving out one document at a time."""
+    from scipy.special import stdtrit
+
+    pairs, pair = np.unique(cell.astype(np.int64) << 32 | documents, return_inverse=True)
+    owner = pairs >> 32
+    count = np.bincount(owner)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        shifts = np.bincount(pair, deviations) / (np.bincount(cell)[owner] - np.bincount(pair))
+        variance = np.bincount(owner, shifts**2) * (count - 1) / count
+        margin: Floats = stdtrit(count - 1, 0.975) * np.sqrt(variance)
+    return margin
+
+
+def filler_table(hits: pl.DataFrame) -> pl.DataFrame:
+    table, _, sums = _grouped(hits, [*CELL, "filler"])
+    overall, _, all_sums = _grouped(hits, ["series", "filler"])
+    overall = overall.select("series", "filler", overall_avs=pl.Series(all_sums) / pl.col("hits"))
+    table = table.with_columns(avs=pl.Series(sums) / pl.col("hits"))
+    return table.join(overall, on=["series", "filler"]).sort(*CELL, -pl.col("hits"), "filler")
+
+
+def band_table(hits: pl.DataFrame) -> pl.DataFrame:
+    """All five bands of each period that has hits."""
+    contexts = pl.col("context").n_unique().cast(pl.Int64).alias("context_types")
+    found = hits.group_by(*CELL, "band").agg(_HITS, contexts)
+    grid = found.select(CELL).unique().join(pl.Series("band", BANDS, BAND).to_frame(), how="cross")
+    table = grid.join(found, on=[*CELL, "band"], how="left").sort(*CELL, "band")
+    return table.select(
+        *CELL,
+        "band",
+        pl.col("hits").fill_null(0),
+        share=pl.col("hits").fill_null(0) / pl.col("hits").sum().over(CELL),
+        context_types=pl.col("context_types").fill_null(0),
+        context_ttr=pl.col("context_types") / pl.col("hits"),
+    )
+
+
+def phrase_table(hits: pl.DataFrame, most: int) -> pl.DataFrame:
+    """Tables 2 and 3: `percent` is of all the period's hits."""
+    low = hits.with_columns(total=pl.len().over(CELL)).filter(pl.col("band").is_in(PREDICTABLE))
+    table, _, sums = _grouped(low, [*CELL, "total", "phrase"])
+    table = table.with_columns(
+        percent=100 * pl.col("hits") / pl.col("total"),
+        mean_surprisal=pl.Series(sums) / pl.col("hits"),
+    ).sort(*CELL, -pl.col("hits"), "phrase")
+    return table.filter(pl.int_range(pl.len()).over(CELL) < most).drop("total")
+
+
+def figures(periods: pl.DataFrame, bands: pl.DataFrame, names: list[str]) -> list[Figure]:
+    """The stacked bands (Figures 5, 6, 8, 9), the mean, and the type/token ratios (3, 4, 7, 10)."""
+    if bands.is_empty():
+        return []
+    periods, bands = (table.with_row_index("row") for table in (periods, bands))
+
+    def layer(table: pl.DataFrame, name: str, column: str, label: str) -> Layer:
+        own = table.drop_nulls(column).fill_null(np.nan)
+        interval = column == "mean_surprisal"
+        return Layer(
+            kind="bars" if column == "share" else "line",
+            x=own["period"].to_list(),
+            y=own[column].to_list(),
+            low=own["low"].to_list() if interval else [],
+            high=own["high"].to_list() if interval else [],
+            label=label,
+            table=name,
+            rows=own["row"].cast(pl.Int64).to_list(),
+        )
+
+    def by_band(column: str, y_label: str) -> list[Panel]:
+        return [
+            Panel(
+                layers=[layer(own.filter(band=band), "bands", column, band) for band in BANDS],
+                title=names[own["series"][0]],
+                x_label="period",
+                y_label=y_label,
+                from_zero=True,
+            )
+            for own in bands.partition_by("series")[:_PANELS]
+        ]
+
+    def by_series(column: str, y_label: str) -> Panel:
+        parts = periods.partition_by("series")
+        layers = [layer(own, "periods", column, names[own["series"][0]]) for own in parts]
+        return Panel(layers=layers, x_label="period", y_label=y_label)
+
+    ratios = [
+        by_series("rarefied_ttr", "of the pattern"),
+        by_series("rarefied_context_ttr", "of the preceding contexts"),
+    ]
+    made = {
+        "bands": ("Surprisal in five bands", by_band("share", "share of hits")),
+        "mean": ("Mean surprisal", [by_series("mean_surprisal", "bits")]),
+        "types": ("Types per token, at a common number of hits", ratios),
+        "contexts": ("Preceding contexts in each band", by_band("context_ttr", "types per token")),
+    }
+    return [
+        Figure(name=name, title=title, panels=panels, shared_axes=True)
+        for name, (title, panels) in made.items()
+    ]

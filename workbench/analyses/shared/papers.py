@@ -18,3 +18,22 @@ TOKEN_SPACES = (
     "corpus-linguistic analyses: from practical applications to tests of theoretical claims. "
     "Corpus Linguistics and Linguistic Theory. doi:10.1515/cllt-2017-0009."
 )
+PROBES = (
+    "Veenboer, T. & Bloem, J. (2023). Using collostructional analysis to evaluate BERT's "
+    "representation of linguistic constructions. Findings of ACL 2023."
+)
+RANK_BIASED_OVERLAP = (
+    "Webber, W., Moffat, A. & Zobel, J. (2010). A similarity measure for indefinite rankings. "
+    "ACM Transactions on Information Systems 28(4)."
+)
+SENTENCE_TRANSFORMERS = (
+    "Reimers, N. & Gurevych, I. (2019). Sentence-BERT: sentence embeddings using Siamese "
+    "BERT-networks. Proceedings of EMNLP 2019."
+)
+EMERGING_TRANSITIVES = (
+    "Hou, L. & Smith, D. A. Emerging English transitives over the last two centuries."
+)
+TYPICALITY = (
+    "Degaetano-Ortlieb, S. & Teich, E. (2016). Information-based modeling of diachronic linguistic "
+    "change: from typicality to productivity. Proceedings of LaTeCH 2016."
+)

@@ -1,0 +1,111 @@
+"""Integrating the early and late level out of the posterior, given midpoint and slope.
+
+Throughout, `made` is the progress of some curves: by curve and year.
+"""
+
+import numpy as np
+
+from workbench.core.arrays import Floats, Ints
+from workbench.stats.growth.model import LEVEL_PRIOR, Series, over_years
+
+
+def log_marginal(series: Series, made: Floats, free_levels: int) -> Floats:
+    """The log likelihood of each curve, less a constant, with its free levels integrated out.
+
+    For a rate from zero this is sum(count log made) - (1 + sum(count)) log(r + sum(size made)).
+    Other levels go by Laplace's method on the log or logit scale, on which they are near normal.
+    """
+    if free_levels == 0:
+        return series.log_likelihood(made)
+    if free_levels == 1 and not series.share:
+        exposure = LEVEL_PRIOR + over_years(made, series.sizes)
+        return over_years(np.log(made), series.counts) - (1 + series.counts.sum()) * np.log(
+            exposure
+        )
+    parts = _parts(made, free_levels)
+    levels, curvature = _mode(series, parts)
+    prior = np.log(_jacobian(series, levels)) - LEVEL_PRIOR * levels * (not series.share)
+    height = series.log_likelihood(_rates(levels, parts)) + prior.sum(axis=1)
+    laplace: Floats = height - np.linalg.slogdet(curvature)[1] / 2
+    return laplace
+
+
+def draw_levels(
+    series: Series, made: Floats, free_levels: int, curves: Ints, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """An early and a late level for each of `curves` (rows of `made`), from their posterior."""
+    from scipy.special import betaincinv, gammaincinv, ndtr
+
+    zeros = np.zeros(len(curves))
+    if free_levels == 0:
+        return zeros, zeros + 1
+    if free_levels == 1 and not series.share:
+        exposure = LEVEL_PRIOR + over_years(made, series.sizes)
+        return zeros, rng.gamma(1 + series.counts.sum(), 1 / exposure[curves])
+    # Gamma or Beta margins with the mode and curvature that were found, under a normal copula.
+    modes, curvature = _mode(series, _parts(made, free_levels))
+    modes, covariance = modes[curves], np.linalg.inv(curvature)[curves]
+    variance = covariance.diagonal(axis1=1, axis2=2)
+    noise = rng.standard_normal(modes.shape)
+    normal = np.einsum("cij,cj->ci", np.linalg.cholesky(covariance), noise)
+    uniform = ndtr(normal / np.sqrt(variance))
+    if series.share:
+        levels = betaincinv(1 / (variance * (1 - modes)), 1 / (variance * modes), uniform)
+    else:
+        levels = gammaincinv(1 / variance, uniform) * variance * modes
+    return levels[:, 0] if free_levels == 2 else zeros, levels[:, -1]
+
+
+def _parts(made: Floats, free_levels: int) -> Floats:
+    """What each level contributes to the rate: by curve, level and year."""
+    return np.stack([1 - made, made][-free_levels:], axis=1)
+
+
+def _rates(levels: Floats, parts: Floats) -> Floats:
+    rates: Floats = np.einsum("cl,clt->ct", levels, parts)
+    return rates
+
+
+def _jacobian(series: Series, levels: Floats) -> Floats:
+    return levels * (1 - levels) if series.share else levels
+
+
+def _mode(series: Series, parts: Floats) -> tuple[Floats, Floats]:
+    """The mode of the levels on the log or logit scale, and the negative Hessian there.
+
+    Newton's steps are taken on the natural scale, where the function is concave and the Jacobian
+    keeps the levels inside their bounds.
+    """
+    exposure = over_years(parts, series.sizes)
+    levels = (over_years(parts, series.counts) + 1) / (exposure + (2 if series.share else 0))
+    curvature = np.empty((*levels.shape, levels.shape[1]))
+    misses, unsettled = series.sizes - series.counts, np.arange(len(parts))
+    for _ in range(60):
+        now = levels[unsettled]
+        rates = _rates(now, parts)
+        rates += 1e-150
+        first = series.counts / rates
+        second = first / rates
+        if series.share:
+            rest = (1 - rates).clip(1e-15)
+            first -= misses / rest
+            second += misses / rest**2
+            pull, barrier = 1 / now - 1 / (1 - now), 1 / now**2 + 1 / (1 - now) ** 2
+        else:
+            pull, barrier = 1 / now - exposure[unsettled] - LEVEL_PRIOR, 1 / now**2
+        scale = _jacobian(series, now)
+        score = (over_years(parts, first[:, None]) + pull) * scale
+        hessian = over_years((parts * second[:, None])[:, :, None], parts[:, None])
+        hessian += barrier[:, :, None] * np.eye(now.shape[1])
+        hessian *= scale[:, :, None] * scale[:, None]
+        curvature[unsettled] = hessian
+        step = np.linalg.solve(hessian, score[:, :, None])[:, :, 0]
+        moving = (step * score).sum(axis=1) > 1e-3
+        step *= scale
+        reach = np.maximum(-step / now, step / (1 - now) if series.share else 0).max(axis=1)
+        levels[unsettled] = now + step * (0.9 / reach.clip(0.9))[:, None]
+        if not moving.any():
+            break
+        if not moving.all():
+            unsettled, parts = unsettled[moving], parts[moving]
+    return levels, curvature

@@ -1,0 +1,113 @@
+"""The model of Hou & Smith (5.3), and its binomial counterpart.
+
+    rate(t) = early + (late - early) / (1 + exp(-slope (t - midpoint)))
+    count[t] ~ Poisson(size[t] rate(t)),  or for a share  Binomial(size[t], rate(t))
+
+The midpoint is uniform over the years, the slope Exponential(0.1), a free rate
+Exponential(1e-5), and a free share uniform.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from workbench.core.arrays import Floats
+
+SLOPE_PRIOR = 0.1
+LEVEL_PRIOR = 1e-5
+STEEPEST = 120.0  # the prior has 6 millionths of its mass beyond this slope
+_FAR = 300.0  # exp of this can still be squared
+
+
+@dataclass(frozen=True)
+class Series:
+    """Counts by year, in order. A fit needs every size to be above 0."""
+
+    years: Floats
+    counts: Floats
+    sizes: Floats
+    share: bool = False  # the counts are binomial, out of the sizes
+
+    def __len__(self) -> int:
+        return len(self.years)
+
+    @property
+    def span(self) -> float:
+        return float(self.years[-1] - self.years[0])
+
+    @property
+    def log_slopes(self) -> tuple[float, float]:
+        """The range outside which a curve is level, or has no prior mass."""
+        return float(np.log(0.01 / self.span)), float(np.log(STEEPEST))
+
+    def with_text(self) -> Self:
+        """A year without text is absent, never zero."""
+        rows = self.sizes > 0
+        return type(self)(self.years[rows], self.counts[rows], self.sizes[rows], self.share)
+
+    def weighted(self, weights: Floats) -> Self:
+        """The series whose log likelihood is this one's, with each year's term weighted."""
+        return type(self)(self.years, weights * self.counts, weights * self.sizes, self.share)
+
+    def mirrored(self) -> Self:
+        return type(self)(-self.years[::-1], self.counts[::-1], self.sizes[::-1], self.share)
+
+    def log_likelihood(self, rates: Floats) -> Floats:
+        """Summed over the last axis, which is the years, and less the terms without a rate."""
+        if self.share:
+            rest = over_years(np.log((1 - rates).clip(1e-300)), self.sizes - self.counts)
+        else:
+            rest = -over_years(rates, self.sizes)
+        return over_years(np.log(rates.clip(1e-300)), self.counts) + rest
+
+
+@dataclass(frozen=True)
+class Form:
+    """Which ends of the curve are estimated.
+
+    With 2 free levels, both are. With 1, the curve rises from 0, or falls to 0. With none, a share
+    goes all the way from 0 to 1, or back.
+    """
+
+    free_levels: int
+    falling: bool = False  # never with 2 free levels, which go either way
+
+
+@dataclass(frozen=True)
+class Curves:
+    """One curve, or a posterior as many curves of equal weight. The slopes are positive."""
+
+    midpoint: Floats
+    slope: Floats
+    early: Floats
+    late: Floats
+
+    def progress(self, years: Floats) -> Floats:
+        """How much of its change each curve has made by each year."""
+        return progress(self.midpoint, self.slope, years)
+
+    def rates(self, years: Floats) -> Floats:
+        return self.early[..., None] + (self.late - self.early)[..., None] * self.progress(years)
+
+    def mirrored(self) -> Self:
+        return type(self)(-self.midpoint, self.slope, self.late, self.early)
+
+    def thinned(self, count: int) -> Self:
+        step = max(len(self.midpoint) // count, 1)
+        return type(self)(*(values[::step] for values in vars(self).values()))
+
+
+def progress(midpoint: Floats, slope: Floats, years: Floats) -> Floats:
+    """1 / (1 + exp(-slope (year - midpoint))), with the years along a new last axis."""
+    values: Floats = midpoint[..., None] - years
+    values *= slope[..., None]
+    np.exp(values.clip(-_FAR, _FAR, out=values), out=values)
+    values += 1
+    return np.reciprocal(values, out=values)
+
+
+def over_years(values: Floats, weights: Floats) -> Floats:
+    """A weighted sum over the last axis. BLAS would sum in an order that depends on its threads."""
+    total: Floats = np.einsum("...t,...t->...", values, weights)
+    return total

@@ -1,0 +1,65 @@
+"""The Stan engine: the same posterior as the exact engine's, sampled by NUTS."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from workbench.stats.growth.fit import Fit
+from workbench.stats.growth.model import LEVEL_PRIOR, SLOPE_PRIOR, Curves
+from workbench.stats.stan.sampler import CHAINS, Effort, Job, sample_until_converged
+
+PROGRAM = Path(__file__).with_name("curve.stan")
+
+
+def sample_curves(fits: Sequence[Fit], seed: int, draws: int = Effort.draws) -> list[Fit]:
+    """The fits with Stan's draws, chain after chain, in place of their exact posteriors.
+
+    From random starts a chain can stick in a false mode, so they start from the exact posterior.
+    """
+    jobs = {n: _job(fit, fit.posterior) for n, fit in enumerate(fits) if fit.posterior}
+    program = PROGRAM.read_text(encoding="utf-8")
+    samples = sample_until_converged(program, list(jobs.values()), seed, Effort(1000, draws, 0.9))
+    sampled = list(fits)
+    for number, sample in zip(jobs, samples, strict=True):
+        fit = fits[number]
+        found = {name: values.ravel() for name, values in sample.draws.items()}
+        zeros = np.zeros_like(found["slope"])
+        base, top = found.get("base", zeros), found.get("top", zeros + 1)
+        curves = Curves(found["midpoint"], found["slope"], base * _unit(fit), top * _unit(fit))
+        curves = curves.mirrored() if fit.form.falling else curves
+        posterior = curves if sample.convergence.reached else None
+        sampled[number] = replace(fit, posterior=posterior, convergence=sample.convergence)
+    return sampled
+
+
+def _unit(fit: Fit) -> float:
+    return 1.0 if fit.series.share else fit.constant_rate
+
+
+def _job(fit: Fit, exact: Curves) -> Job:
+    series, weights, free_levels, unit = fit.series, fit.weights, fit.form.free_levels, _unit(fit)
+    if fit.form.falling:
+        series, weights, exact = series.mirrored(), weights[::-1], exact.mirrored()
+    data = {
+        "T": len(series),
+        "time": series.years,
+        "count": series.counts,
+        "exposure": series.sizes * unit,
+        "weight": weights,
+        "share": int(series.share),
+        "free_levels": free_levels,
+        "slope_prior": SLOPE_PRIOR,
+        "level_prior": LEVEL_PRIOR * unit,
+    }
+    sampled_levels = free_levels if series.share or free_levels == 2 else 0
+    levels = np.array([exact.early, exact.late])[2 - sampled_levels :] / unit
+    levels = levels.clip(1e-12, 1 - 1e-12 if series.share else None)
+    # Spread over the posterior, so that R-hat can tell if the chains fail to cross it.
+    order = np.argsort(exact.midpoint, kind="stable")
+    starts = [
+        {"midpoint": exact.midpoint[n], "slope": exact.slope[n], "level": levels[:, n]}
+        for n in order[len(order) // (2 * CHAINS) :: len(order) // CHAINS]
+    ]
+    return Job(data, ["midpoint", "slope", *["top", "base"][:free_levels]], starts)

@@ -1,0 +1,1 @@
+"""Sampling from Stan programs through PyStan, and checking that the chains converged."""

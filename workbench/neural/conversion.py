@@ -11,7 +11,7 @@ from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
 from workbench.core.files import locked, replacing
 from workbench.core.task import progress
-from workbench.neural.encoder import Encoder
+from workbench.neural.encoder import Encoder, unit
 from workbench.neural.files import ONLY_DATA, ONLY_WEIGHTS, ModelFiles, cache_folder
 from workbench.neural.libraries import loading
 
@@ -81,17 +81,19 @@ def _convert(files: ModelFiles, exact: Path, fast: Path, settings: Path) -> None
             f"The model '{files.name}' gives other vectors once it is converted. Choose another."
         )
     progress(label, 2, 3)
+    close = (
+        graph
+        for graph in _quantized(exact)
+        if _closeness(replace(encoder, graph=graph), true) >= MIN_COSINE
+    )
     with replacing(fast) as partial:
-        for graph in _fastest_first(exact):
-            if _closeness(replace(encoder, graph=graph), true) >= MIN_COSINE:
-                partial.write_bytes(graph)
-                break
+        partial.write_bytes(next(close, None) or exact.read_bytes())
     with replacing(settings) as partial:
         partial.write_text(json.dumps(shared), encoding="utf-8")
 
 
 def _closeness(encoder: Encoder, true: Floats) -> float:
-    return float((encoder.vectors(_TRIAL_SENTENCES) * true).sum(axis=1).mean())
+    return float((unit(encoder.vectors(_TRIAL_SENTENCES)) * true).sum(axis=1).mean())
 
 
 def _export(model: Any, target: Path) -> None:
@@ -119,8 +121,8 @@ def _export(model: Any, target: Path) -> None:
     )
 
 
-def _fastest_first(exact: Path) -> Iterator[bytes]:
-    """Graphs with 8-bit products, and last the exact one.
+def _quantized(exact: Path) -> Iterator[bytes]:
+    """Graphs with 8-bit products, the fastest first.
 
     One scale for all of a product's input is fastest. But a few huge values enter the products
     that narrow a layer again, so these get a scale for each block of values.
@@ -146,8 +148,9 @@ def _fastest_first(exact: Path) -> Iterator[bytes]:
     ]
     with TemporaryDirectory(prefix="workbench-") as scratch:
         target = Path(scratch, "quantized.onnx")
-        quantize_dynamic(graph, target, ["MatMul"], per_channel=True, nodes_to_exclude=narrowing)
+        # Weights that use the full range overflow on x86 processors without VNNI instructions.
+        scaling = {"per_channel": True, "reduce_range": True}
+        quantize_dynamic(graph, target, ["MatMul"], nodes_to_exclude=narrowing, **scaling)
         graph = onnx.load(target)
     yield in_blocks(graph, 128)
     yield in_blocks(onnx.load(exact), 32)
-    yield exact.read_bytes()

@@ -15,6 +15,12 @@ from workbench.core.task import checkpoint, in_parallel
 _CHARACTERS_A_PIECE = 100  # more than any piece has, so cutting there only saves time
 
 
+def unit(vectors: Floats) -> Floats:
+    """Scaled to length 1, so that their products are cosines."""
+    scaled: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return scaled
+
+
 @dataclass(frozen=True)
 class Encoder:
     graph: Path | bytes
@@ -34,8 +40,6 @@ class Encoder:
         settings = onnxruntime.SessionOptions()
         settings.intra_op_num_threads = 1
         settings.log_severity_level = 4
-        # Else 8-bit products overflow on x86 processors that lack the VNNI instructions.
-        settings.add_session_config_entry("session.x64quantprecision", "1")
         try:
             return onnxruntime.InferenceSession(self.graph, settings, ["CPUExecutionProvider"])
         except Exception:  # its errors share no base class
@@ -60,10 +64,10 @@ class Encoder:
         text = self.prompt + sentence.strip()[: self.limit * _CHARACTERS_A_PIECE]
         pieces = np.array([self._splitter.encode(text).ids or [0]], dtype=np.int64)
         vector: Floats = self._session.run(None, {"pieces": pieces})[0][0]
-        return vector / np.linalg.norm(vector)
+        return vector
 
     def vectors(self, sentences: Sequence[str]) -> Floats:
-        """A vector of length 1 for each sentence, on all cores."""
+        """The model's vector of each sentence, on all cores."""
         _ = self._session, self._splitter  # once, and not once a thread
         return np.array(in_parallel(self._vector, sentences))
 

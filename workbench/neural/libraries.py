@@ -6,6 +6,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from importlib.util import find_spec
 
 from workbench.core.errors import WorkbenchError
@@ -28,12 +29,11 @@ def require_extra() -> None:
 @contextmanager
 def loading(failure: str) -> Iterator[None]:
     """Around the libraries' work on a model: nothing is printed, and a failure is one line."""
-    from huggingface_hub import utils as hub
-    from transformers.utils import logging as transformers
-
+    transformers = import_module("transformers.utils.logging")
     with _loading, warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        level, bars = logging.root.manager.disable, not hub.are_progress_bars_disabled()
+        level, bars = logging.root.manager.disable, transformers.is_progress_bar_enabled()
+        handlers, threshold = list(logging.root.handlers), logging.root.level
         logging.disable(logging.CRITICAL)
         transformers.disable_progress_bar()
         try:
@@ -45,5 +45,8 @@ def loading(failure: str) -> Iterator[None]:
             raise WorkbenchError(f"{failure} ({reason})") from None
         finally:
             logging.disable(level)
+            # Importing ONNX Runtime's quantizer turns on everybody's log.
+            logging.root.handlers[:] = handlers
+            logging.root.setLevel(threshold)
             if bars:
                 transformers.enable_progress_bar()

@@ -83,9 +83,9 @@ def test_periods_that_differ_tenfold_in_size_score_alike(workspace, demo, docume
     listed = [Document(str(n), int(y)) for n, y in enumerate(np.repeat([1800, 1900], documents))]
     codes = stored.codes[spans(edges[order], edges[order + 1])]
     dealt = add_batches(workspace, "dealt", [Batch(entries, codes, opens, listed)])
-    small, large = dealt.surprisal('[pos="VBN"]').table["mean_surprisal"]
+    small, large = dealt.surprisal('[pos="NN"]').table["mean_surprisal"]
     assert abs(large - small) < 0.2
-    small, large = dealt.surprisal('[pos="VBN"]', estimator="mle").table["mean_surprisal"]
+    small, large = dealt.surprisal('[pos="NN"]', estimator="mle").table["mean_surprisal"]
     assert large - small > 0.2
 
 

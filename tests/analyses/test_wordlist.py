@@ -47,7 +47,7 @@ def test_counts_equal_a_naive_count(workspace, demo, attribute, n):
 
 @pytest.mark.parametrize("n", [1, 3, 5])
 def test_counts_stay_exact_when_nothing_fits_in_memory(workspace, demo, monkeypatch, n):
-    limits = {"MAX_FEATURES": 3000, "KEPT_KEYS": 9000, "KEPT_ENTRIES": 2000, "BATCH_TOKENS": 9000}
+    limits = {"MAX_FEATURES": 3000, "KEPT_KEYS": 9000, "KEPT_BYTES": 8000, "BATCH_TOKENS": 9000}
     for name, value in limits.items():
         monkeypatch.setattr(ngrams, name, value)
     monkeypatch.setattr(ngrams, "MAX_KEY", ngram_keys.MAX_KEY >> 20)

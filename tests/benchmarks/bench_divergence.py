@@ -4,7 +4,7 @@ from tests.benchmarks import cwb
 from tests.benchmarks.harness import Measure, seconds
 from workbench import Workspace
 
-PASSIVE = '[pos="MD"] "be" verb:[pos="VBN"]'  # 160,000 hits in `big`
+QUERY = '[pos="MD"] "be|have" verb:[pos="VBN"]'  # over 150,000 hits in `big`
 
 
 def against_cwb(bench, what, keys, factor, name, **options):
@@ -37,12 +37,12 @@ def run(bench):
 
     time, _ = bench.command("trends", "big", "--min-count", 1, "--min-documents", 1)
     yield under("97M tokens: trends of all lemmas; new process", time, 5)
-    time, memory = bench.command("surprisal", "big", PASSIVE)
-    what = f"97M tokens: surprisal of {len(big.search(PASSIVE)):,} hits; new process"
+    time, memory = bench.command("surprisal", "big", QUERY)
+    what = f"97M tokens: surprisal of {len(big.search(QUERY)):,} hits; new process"
     yield under(what, time, 30)
     yield under(what, memory, 4, "GB")
 
     bench.corpus("sotu")
-    for name, *arguments in (["divergence"], ["trends"], ["surprisal", PASSIVE]):
+    for name, *arguments in (["divergence"], ["trends"], ["surprisal", QUERY]):
         time = min(bench.command(name, "sotu", *arguments)[0] for _ in range(2))
         yield under(f"demo: {name}; new process", time, 1)

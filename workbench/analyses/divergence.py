@@ -9,7 +9,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from workbench.analyses.shared.comparison import (
-    TYPICALITY,
     ComparisonOptions,
     compared_parts,
     timelines,
@@ -34,6 +33,7 @@ from workbench.analyses.shared.ngram_options import (
     significance,
 )
 from workbench.analyses.shared.ngrams import Ngrams, Part
+from workbench.analyses.shared.papers import TYPICALITY
 from workbench.analyses.shared.sparklines import sparklines
 from workbench.analyses.shared.wordings import wordings
 from workbench.core.arrays import Floats, Ints

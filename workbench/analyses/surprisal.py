@@ -8,7 +8,6 @@ import polars as pl
 
 from workbench.analyses.shared import surprisal_tables as tables
 from workbench.analyses.shared.comparison import (
-    TYPICALITY,
     ComparisonOptions,
     compared_parts,
     timelines,
@@ -18,6 +17,7 @@ from workbench.analyses.shared.documents import DECADE, counted, having
 from workbench.analyses.shared.fillers import fillers
 from workbench.analyses.shared.ngrams import Part
 from workbench.analyses.shared.options import PeriodOptions, QueryOptions
+from workbench.analyses.shared.papers import TYPICALITY
 from workbench.analyses.shared.period_models import ModelOptions, PeriodModels
 from workbench.analyses.shared.running import group_values
 from workbench.analyses.shared.selection import Selection, select

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from workbench.analyses.shared.context import Context
-from workbench.analyses.shared.counts import members
+from workbench.analyses.shared.counts import members, stable_order
 from workbench.analyses.shared.documents import document_mask, timeline
 from workbench.analyses.shared.ngram_options import NgramOptions
 from workbench.analyses.shared.ngrams import Ngrams, Part
@@ -38,8 +38,7 @@ def run(context: Context, options: Wordlist) -> Result:
 
     def ranked(documents: Ints) -> list[Ints]:
         features, hits, found_in = ngrams.counts_and_range(documents)
-        # Sorting one packed number is several times faster than a stable argsort.
-        order = np.sort(np.arange(len(hits)) - (hits.astype(np.int64) << 32)) & 0xFFFFFFFF
+        order = stable_order(-hits)
         return [features.take(order), hits.take(order), found_in.take(order)]
 
     features, hits, found_in = zip(*in_parallel(ranked, groups), strict=True)

@@ -21,7 +21,6 @@ class Trends:
     """One value a feature. `p_value` is NaN where the documents allow no test."""
 
     slope: Floats  # of the rate per token, per year
-    t: Floats
     p_value: Floats
     doublings: Floats  # log2 of the fitted rate in the last year over that in the first
     documents: Ints  # that have the feature
@@ -91,7 +90,7 @@ def trend_test(
     with np.errstate(invalid="ignore"):
         worth = squares[0] / g[0, 0] / totals.sum(0)  # sum(y^2) / sum(y): one document's share
     doublings = _solved(totals, tilts, score / span, worth / (_PRIOR_SD**2 * np.log(2)))
-    return Trends(slope, t, 2 * stdtr(max(df, 1), -np.abs(t)), doublings, documents, means)
+    return Trends(slope, 2 * stdtr(max(df, 1), -np.abs(t)), doublings, documents, means)
 
 
 def _tilted_means(x: Floats, w: Floats) -> Floats:

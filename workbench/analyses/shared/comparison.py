@@ -9,11 +9,6 @@ from workbench.analyses.shared.options import CorpusOptions
 from workbench.core.errors import WorkbenchError
 from workbench.core.step import option
 
-TYPICALITY = (
-    "Degaetano-Ortlieb, S. & Teich, E. (2016). Information-based modeling of diachronic linguistic "
-    "change: from typicality to productivity. Proceedings of LaTeCH 2016."
-)
-
 
 class ComparisonOptions(CorpusOptions):
     reference: str | None = option(None, "Another corpus to compare with.", metavar="CORPUS")

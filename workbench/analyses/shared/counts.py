@@ -18,10 +18,10 @@ _LONG_SPAN = 200  # from here on, copying a slice beats looking up each position
 
 def runs(rows: Ints, sizes: Ints, tokens: int) -> list[Ints]:
     """Cut a list of documents into runs of about so many tokens. `sizes` has every document's."""
-    if len(rows) < 2:
+    ends = sizes.take(rows).cumsum()
+    if not len(rows) or ends[-1] < tokens:
         return [rows] if len(rows) else []
-    before = np.cumsum(sizes.take(rows)) // tokens
-    return np.split(rows, np.flatnonzero(changes(before))[1:])
+    return np.split(rows, np.flatnonzero(changes(ends // tokens))[1:])
 
 
 def token_blocks(corpus: StoredCorpus, documents: Mask) -> list[Ints]:
@@ -35,7 +35,9 @@ def spans_of(values: Ints, starts: Ints, stops: Ints) -> Ints:
         return values[starts[0] : stops[-1]]
     if len(starts) * _LONG_SPAN > (stops - starts).sum():
         return values.take(spans(starts, stops))
-    return np.concatenate([values[a:b] for a, b in zip(starts, stops, strict=True)])
+    return np.concatenate(
+        [values[a:b] for a, b in zip(starts.tolist(), stops.tolist(), strict=True)]
+    )
 
 
 def codes_in(corpus: StoredCorpus, rows: Ints) -> Ints:
@@ -43,9 +45,16 @@ def codes_in(corpus: StoredCorpus, rows: Ints) -> Ints:
     return spans_of(corpus.codes, corpus.document_edges[rows], corpus.document_edges[rows + 1])
 
 
+def stable_order(values: Ints) -> Ints:
+    """A stable argsort of values that fit 32 bits. One plain sort is several times faster."""
+    packed = (values.astype(np.int64) << 32) + np.arange(len(values))
+    packed.sort()
+    return packed & 0xFFFFFFFF
+
+
 def members(group: Ints, groups: int) -> list[Ints]:
     """For each group, the places that hold its number, in order."""
-    order = np.argsort(group, kind="stable")
+    order = stable_order(group)
     edges = np.searchsorted(group.take(order), np.arange(groups + 1))
     return [order[start:stop] for start, stop in pairwise(edges.tolist())]
 

@@ -26,10 +26,12 @@ MAX_FEATURES = 4_000_000
 MAX_CELLS = 12_000_000  # of a full table of groups by features
 MAX_ROWS = 20_000_000  # of a table without its zeros
 KEPT_KEYS = 30_000_000  # entries (a document's count of one n-gram) kept between passes
-KEPT_ENTRIES = 100_000_000  # and once features are numbered; further documents are counted anew
+KEPT_BYTES = (
+    1_400_000_000  # of entries once features are numbered; further documents are counted anew
+)
 BLOCK_TOKENS = 1 << 17  # fits the processor's cache
 BATCH_TOKENS = 1 << 23
-_PIECE = 1 << 20
+_PIECE = 1 << 19
 
 Counted = tuple[Ints, Ints, Ints]  # the number of entries a document; their keys; their counts
 
@@ -138,8 +140,9 @@ class Ngrams:
 
     def _keep(self) -> None:
         """Hold the entries of the first documents: all of them, in most corpora."""
-        room = min(KEPT_ENTRIES, int(self.sizes.sum()))
-        self._features, self._counts = np.empty((2, room), dtype=np.int32)
+        kinds = [np.min_scalar_type(len(self)), np.min_scalar_type(self.sizes.max())]
+        room = min(KEPT_BYTES // sum(kind.itemsize for kind in kinds), int(self.sizes.sum()))
+        self._features, self._counts = (np.empty(room, dtype=kind) for kind in kinds)
         lengths: list[Ints] = [np.zeros(1, dtype=np.int64)]
         used = 0
         blocks = (block for b in self._batches(self.n) for block in _numbered(b, self.numbering))
@@ -151,12 +154,13 @@ class Ngrams:
             used += len(features)
             lengths.append(own)
         self._edges = np.cumsum(np.concatenate(lengths))
+        self._lengths = np.diff(self._edges)
         self._counted.clear()
 
     def pieces(self, documents: Ints) -> Iterator[tuple[Ints, Ints, Ints, Ints]]:
         """Some of these documents at a time: which, their numbers of entries, features, counts."""
-        held = documents < len(self._edges) - 1
-        for rows in runs(documents[held], self.sizes, _PIECE):
+        held = documents < len(self._lengths)
+        for rows in runs(documents[held], self._lengths, _PIECE):
             checkpoint()
             starts, stops = self._edges[rows], self._edges[rows + 1]
             features, counts = (spans_of(a, starts, stops) for a in (self._features, self._counts))
@@ -183,7 +187,7 @@ class Ngrams:
         totals, found_in = np.zeros((2, len(self) + 1), dtype=np.int32)
         for _, _, features, counts in self.pieces(documents):
             features = features.astype(np.intp)
-            np.add.at(totals, features, counts)
+            np.add.at(totals, features, counts.astype(np.int32))
             np.add.at(found_in, features, np.int32(1))
         features = np.flatnonzero(totals[:-1] > 0)
         return features, totals.take(features), found_in.take(features)

@@ -5,6 +5,7 @@ import polars as pl
 
 from workbench.analyses.shared.alphabet import shared_values
 from workbench.analyses.shared.context import Context
+from workbench.analyses.shared.counts import stable_order
 from workbench.analyses.shared.ngrams import Ngrams
 from workbench.core.arrays import Ints, changes, region_of, spans
 
@@ -31,13 +32,15 @@ def wordings(context: Context, ngrams: Ngrams, most: int, seed: int) -> pl.Serie
     parts = [_sampled(ngrams, part, own, share, random) for part, own in enumerate(ids)]
     features, *words = map(np.concatenate, zip(*parts, strict=True))
     rows, counts = _distinct_rows([features, *words])
-    # Commonest first, and of those the first in the text.
-    ranked = pl.DataFrame({"feature": features.take(rows), "hits": counts, "row": rows})
-    ranked = ranked.sort(pl.col("feature").cast(pl.Int64) * 2**32 - pl.col("hits"), "row")
-    ordered = ranked["feature"].to_numpy()
+    # By feature; then the commonest; then the first in the text.
+    order = stable_order(rows)
+    for key in (-counts, features.take(rows)):
+        order = order.take(stable_order(key.take(order)))
+    rows = rows.take(order)
+    ordered = features.take(rows)
     starts = np.flatnonzero(changes(ordered))
     lengths = np.minimum(np.diff(starts, append=len(ordered)), most)
-    rows = ranked["row"].to_numpy().take(spans(starts, starts + lengths))
+    rows = rows.take(spans(starts, starts + lengths))
     texts = pl.DataFrame({str(at): values.gather(own.take(rows)) for at, own in enumerate(words)})
     joined = texts.group_by(pl.Series("feature", features.take(rows))).agg(
         wordings=pl.concat_str(texts.columns, separator=" ").str.join(SEPARATOR)

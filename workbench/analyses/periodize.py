@@ -1,5 +1,6 @@
 """Find the stages in a construction's history, by clustering neighbouring periods (VNC)."""
 
+from contextlib import nullcontext
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -12,21 +13,26 @@ from workbench.analyses.shared.counts import DocumentCounts
 from workbench.analyses.shared.dendrogram import vnc_figure
 from workbench.analyses.shared.documents import Timeline, counted, timeline
 from workbench.analyses.shared.fillers import fillers
+from workbench.analyses.shared.meaning import Meanings
 from workbench.analyses.shared.options import PeriodOptions, QueryOrTableOptions, comma_separated
 from workbench.analyses.shared.profiles import DocumentProfile, Measure, SeriesProfile
 from workbench.analyses.shared.selection import Selection, select
 from workbench.analyses.shared.series import read_series
 from workbench.analyses.shared.sources import Source
 from workbench.analyses.shared.tallies import Estimate, tally_of
+from workbench.analyses.shared.vocabulary import VECTORS_HELP
+from workbench.core.arrays import Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.periods import Periods
 from workbench.core.result import Result, Row
 from workbench.core.step import option
 from workbench.query.coding import VARIANT
 from workbench.stats import stages, vnc
+from workbench.stats.blas import one_thread
 from workbench.stats.contrast import Tally
 
-By = Literal["frequency", "types", "hapaxes", "share", "collexemes"]
+By = Literal["frequency", "types", "hapaxes", "share", "collexemes", "meaning"]
+_BY_FILLERS = ("collexemes", "meaning")
 POOL = 200  # hits
 _POOLS_OF_A_RARE_PATTERN = 8
 _SHORT_SERIES = 12
@@ -35,7 +41,8 @@ _SHORT_SERIES = 12
 class Periodize(QueryOrTableOptions, PeriodOptions):
     """The main table lists the merges. In the table `stages`, a split counts only if it beats
     permuted documents at the 1% level, and `support` is the share of resamples that find the
-    boundary at a stage's start again. Later steps take the stages as --periods step:NAME.
+    boundary at a stage's start again. Later steps take the stages as --periods step:NAME. By
+    meaning, `semtyp` ranks each stage's fillers against its neighbours, and `map` plots them.
     """
 
     papers = (papers.VNC, papers.PERIODIZATION)
@@ -43,14 +50,15 @@ class Periodize(QueryOrTableOptions, PeriodOptions):
     by: Annotated[list[By], BeforeValidator(comma_separated)] = option(
         ["frequency"], "What to compare periods by. Several of the first four may be combined."
     )
+    vectors: str | None = option(None, f"For --by meaning. {VECTORS_HELP}", metavar="MODEL")
     stages: int | None = option(
         None, "So many stages, not the number suggested.", metavar="N", ge=1
     )
     distance: Literal["sd", "cv", "means", "euclidean", "cosine"] | None = option(
         None,
         "Between clusters. Default: sd (of their pooled values) for one series, euclidean on "
-        "z-scores for several, cosine for collexemes. cv is sd over the mean; means, their "
-        "difference.",
+        "z-scores for several, cosine for collexemes and meaning. cv is sd over the mean; "
+        "means, their difference.",
         rare=True,
     )
     min_hits: int | None = option(
@@ -84,8 +92,10 @@ class Periodize(QueryOrTableOptions, PeriodOptions):
             raise ValueError(
                 "--series takes the place of a corpus and of the options that need one."
             )
-        if not self.by or ("collexemes" in self.by and len(self.by) > 1):
-            raise ValueError("Give --by collexemes alone, or any of the other measures.")
+        if not self.by or (set(self.by) & set(_BY_FILLERS) and len(self.by) > 1):
+            raise ValueError("Give --by collexemes or meaning alone, or any of the other measures.")
+        if self.vectors and self.by != ["meaning"]:
+            raise ValueError("--vectors is for --by meaning.")
         if "share" in self.by and len(self.variant) < 2:
             raise ValueError("--by share needs two or more --variant NAME=QUERY.")
         return self
@@ -105,11 +115,22 @@ def run(context: Context, options: Periodize) -> Result:
             context, options, periods, SeriesProfile(labels, values, standardize=several)
         )
     selection = select(context, options)
-    line = _pooled(context, selection, options)
-    measures = [_measure(context, selection, line, options, by) for by in dict.fromkeys(options.by)]
-    result = _staged(
-        context, options, line.periods, DocumentProfile(measures, line.of_document, len(line))
-    )
+    line = timeline(context, selection.corpus, selection.documents, options.periods)
+    if not (line.of_document[selection.hits.documents] >= 0).any():
+        raise WorkbenchError(" ".join(["There are no hits to periodize.", *context.notes[:1]]))
+    meanings = None
+    if options.by == ["meaning"]:
+        meanings = Meanings.of(context, selection, line, options, options.vectors)
+        line = _pooled(context, selection, line, options, meanings.documents_with_vectors)
+        measures = [meanings.measure()]
+    else:
+        line = _pooled(context, selection, line, options, selection.hits.documents)
+        measures = [
+            _measure(context, selection, line, options, b) for b in dict.fromkeys(options.by)
+        ]
+    with one_thread() if meanings else nullcontext():
+        profile = DocumentProfile(measures, line.of_document, len(line))
+        result = _staged(context, options, line.periods, profile)
 
     def lines(row: Row, column: str | None) -> Result:
         return selection.lines(
@@ -119,7 +140,7 @@ def run(context: Context, options: Periodize) -> Result:
         )
 
     result.line_sources = dict.fromkeys(result.names, lines)
-    return result
+    return meanings.interpreted(result, line) if meanings else result
 
 
 def _check_length(periods: int) -> None:
@@ -129,13 +150,12 @@ def _check_length(periods: int) -> None:
         )
 
 
-def _pooled(context: Context, selection: Selection, options: Periodize) -> Timeline:
+def _pooled(
+    context: Context, selection: Selection, line: Timeline, options: Periodize, documents: Ints
+) -> Timeline:
     """Thin periods would split off first merely for being thin, so neighbours are pooled."""
-    line = timeline(context, selection.corpus, selection.documents, options.periods)
-    of_hit = line.of_document[selection.hits.documents]
+    of_hit = line.of_document[documents]
     hits = np.bincount(of_hit[of_hit >= 0], minlength=len(line))
-    if not hits.any():
-        raise WorkbenchError(" ".join(["There are no hits to periodize.", *context.notes[:1]]))
     least = options.min_hits
     if options.by == ["frequency"]:
         least = max(least or 0, not Estimate(selection, line).known.all())
@@ -186,6 +206,7 @@ def _measure(
         )
     if by == "collexemes":
         return profiles.collexeme_strengths(tally)
+    assert by != "meaning"
     return profiles.productivity(tally, by, None if options.raw else options.sample_size or fewest)
 
 
@@ -196,7 +217,7 @@ def _rule(options: Periodize, dimensions: int) -> vnc.Distance:
         )
     if options.distance is None:
         return (
-            "cosine" if options.by == ["collexemes"] else "sd" if dimensions == 1 else "euclidean"
+            "cosine" if options.by[0] in _BY_FILLERS else "sd" if dimensions == 1 else "euclidean"
         )
     return "euclidean" if options.distance == "means" else options.distance
 

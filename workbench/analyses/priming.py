@@ -43,7 +43,7 @@ Test = tuple[int | None, str, float, float, bool | None, str]
 class Priming(TokenSpaceOptions):
     """A pair is two consecutive hits in one document. The table `tests` has the chi-square of the
     main table, and the predictions of the asymmetric priming hypothesis: (1) more switches from
-    --source to --towards than back, and with --vectors (2) a map that separates the two, (3) a
+    --source to --towards than back, (2) a map that separates the two, (3) a
     drift towards --towards, and (4) longer shifts that way.
     """
 
@@ -57,6 +57,7 @@ class Priming(TokenSpaceOptions):
     towards: str | None = option(
         None, "The grammaticalized label. Default: the next commonest.", metavar="LABEL"
     )
+    map: bool = option(True, "Map the lines, as predictions 2 to 4 need.")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -110,10 +111,8 @@ def run(context: Context, options: Priming) -> Result:
     tables = {"sequences": pl.DataFrame(cells), "pairs": pairs.table()}
     tests = _count_tests(context, pairs, observed)
     figures = [priming_figures.counts_figure(tables["sequences"])]
-    if options.vectors:
-        figures[:0] = _in_space(context, pairs, options.vectors, options, tables, tests)
-    else:
-        context.note("Predictions 2 to 4 need a map: give --vectors MODEL.")
+    if options.map:
+        figures[:0] = _in_space(context, pairs, options, tables, tests)
     tables["tests"] = pl.DataFrame(tests, _TESTS, orient="row").fill_nan(None)
     listed = tables["pairs"]
 
@@ -193,6 +192,7 @@ def _count_tests(context: Context, pairs: _Pairs, observed: Ints) -> list[Test]:
     z, p_within = sequences.repeats_within(pairs.ids[0], pairs.ids[1], documents)
     one, other = pairs.source, pairs.towards
     forward, backward = int(observed[one, other]), int(observed[other, one])
+    towards = pairs.labels.names[other]
     p_switch = sequences.asymmetry(forward, backward)
     return [
         (None, "chi_square", statistic, p_value, _verdict(1, p_value),
@@ -200,21 +200,20 @@ def _count_tests(context: Context, pairs: _Pairs, observed: Ints) -> list[Test]:
         (None, "within_documents", z, p_within, _verdict(z, p_within),
          "Labels repeat more than each document's own mix of them explains (z)."),
         (1, "asymmetry", forward - backward, p_switch, _verdict(forward - backward, p_switch),
-         f"More switches go to {pairs.labels.names[other]} ({forward:,}) than back ({backward:,})."),
+         f"More switches go to {towards} ({forward:,}) than back ({backward:,})."),
     ]  # fmt: skip
 
 
 def _in_space(
     context: Context,
     pairs: _Pairs,
-    model: str,
     options: Priming,
     tables: dict[str, pl.DataFrame],
     tests: list[Test],
 ) -> list[Figure]:
     """Add what needs the map to the tables and the tests."""
-    vectors = context_vectors(context, pairs.selection.hits, model, options)
-    mapped = vectors.usable[pairs.rows].all(axis=0)
+    vectors = context_vectors(context, pairs.selection.hits, options)
+    mapped = vectors.usable[pairs.rows[0]] & vectors.usable[pairs.rows[1]]
     if not mapped.all():
         context.note(
             f"Counted but not mapped: {counted(int((~mapped).sum()), 'pair')} in which a line has "
@@ -302,9 +301,8 @@ def _space_tests(pairs: _Pairs, tables: dict[str, pl.DataFrame]) -> list[Test]:
     accuracy = tables["separation"]["cross_validated"].append(pl.Series([np.nan]))[0]
     slopes = tables["regression"].filter(pl.col("term") != "intercept")["p_value"].to_numpy()
     p_map = min(len(slopes) * slopes.min(), 1) if len(slopes) else np.nan
-    separated = True if tables["separation"]["accuracy"].max() == 1 else _verdict(1, p_map)
     return [
-        (2, "separation", accuracy, p_map, separated,
+        (2, "separation", accuracy, p_map, _verdict(1, p_map),
          "A dimension of the map predicts the label (cross-validated accuracy)."),
         (3, "drift", mean, p_drift, _verdict(mean, p_drift),
          f"Pairs that keep their label shift towards {towards} (mean drift)."),

@@ -88,10 +88,8 @@ class Usages(TokenSpaceOptions):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if (self.vectors is None) == (self.model is None):
-            raise ValueError(
-                "Give either --vectors MODEL (see `workbench vectors build`) or --model M."
-            )
+        if self.vectors and self.model:
+            raise ValueError("Give --vectors or --model, not both.")
         if self.save_coding and self.group:
             raise ValueError("Each group has its own clusters. Save them without --group.")
         if not self.has_query and (self.model or self.coding or self.keep):
@@ -119,7 +117,7 @@ def run(context: Context, options: Usages) -> Result:
     points = scaling.points[:, : options.dimensions]
     tables, predicted = separation_tables(context, hits, labels, points, options.seed)
     columns = {"predicted": predicted} if labelled else {}
-    maps = {labels.column: labels} if labelled else {}
+    maps = {"usages": labels} if labelled else {}
     if clustering:
         maps[CLUSTER] = clusters = _clusters(context, scaling.points, options)
         columns[CLUSTER] = clusters.texts()
@@ -149,8 +147,8 @@ def run(context: Context, options: Usages) -> Result:
     subject = f" of {options.query}" if isinstance(options.query, str) else ""
     figures = [
         Figure(
-            name=CLUSTER if name == CLUSTER else "usages",
-            title=f"Usages{subject}, by {name}",
+            name=name,
+            title=f"Usages{subject}, by {shown.column}",
             panels=[map_panel(context, scaling, shown, "usages")],
         )
         for name, shown in maps.items()
@@ -193,10 +191,8 @@ def _mapped(
     context: Context, hits: Hits, labels: Labels, options: Usages
 ) -> tuple[Ints, LineVectors]:
     """The hits that go on the map, and the vectors."""
-    if options.vectors:
-        vectors = context_vectors(
-            context, hits, options.vectors, options, inside=not options.has_query
-        )
+    if not options.model:
+        vectors = context_vectors(context, hits, options, inside=not options.has_query)
         if thin := int((~vectors.usable).sum()):
             context.note(
                 f"Left out: {thin:,} of {counted(len(hits), 'line')}, with fewer than "
@@ -212,7 +208,7 @@ def _mapped(
     masked = several if options.mask == "auto" else options.mask == "yes"
     if masked:
         context.note("The words themselves are hidden from the model, so only contexts differ.")
-    found = token_vectors(context, corpus, positions, str(options.model), masked=masked)
+    found = token_vectors(context, corpus, positions, options.model, masked=masked)
     usable = np.isin(np.arange(len(hits)), rows)
     return rows, LineVectors(lambda some: found[np.searchsorted(rows, some)].astype(float), usable)
 
@@ -234,7 +230,7 @@ def _chosen(context: Context, labels: Labels, usable: Ints, options: Usages) -> 
         )
     if labels.names and len(blank) and not (options.clusters or options.save_coding):
         context.note(
-            f"Left out: {counted(len(blank), 'line')} with no {labels.column}; --clusters maps them."
+            f"Left out: {counted(len(blank), 'line')} with no {labels.column} (see --clusters)."
         )
         blank = blank[:0]
     blank = blank[sample_rows(ids[blank] + 1, options.sample or len(ids), options.seed)]
@@ -273,7 +269,7 @@ def _save(context: Context, hits: Hits, clusters: pl.Series, name: str) -> None:
             f"The coding '{name}' has other clusters. Save these under a new name."
         )
     else:
-        coding.assign(hits, coding.carriers(hits), CLUSTER, clusters.to_list())
+        coding.assign(hits, CLUSTER, clusters)
         context.note(f"Saved. To use the clusters: --coding {name} --label {CLUSTER}")
 
 

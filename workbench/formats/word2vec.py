@@ -53,7 +53,8 @@ def _parsed(path: Path, lines: list[tuple[int, str]], width: int) -> tuple[pl.Se
         place = int(np.isfinite(values).argmin())
         reason = f"'{written[place][:40]}' is not a number such as -0.25."
         raise FileError(path, lines[place // width][0], reason)
-    return cells.list.head(cells.list.len() - width).list.join(" "), values.reshape(-1, width)
+    words = pl.lit(cells).list.head(pl.lit(cells).list.len() - width).list.join(" ")
+    return pl.select(words).to_series(), values.reshape(-1, width)
 
 
 def read_word2vec(path: Path, limit: int) -> tuple[pl.Series, Floats, bool]:

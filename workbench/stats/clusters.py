@@ -30,7 +30,8 @@ def k_means(points: Floats, count: int, seed: int) -> Ints:
             checkpoint()
             attempts.append(vq(points, kmeans2(some, count, 30, minit="++", rng=random)[0]))
     clusters, _ = min(attempts, key=lambda attempt: (attempt[1] ** 2).sum())
-    return np.argsort(np.argsort(-np.bincount(clusters), kind="stable")).take(clusters)
+    ranks: Ints = np.argsort(np.argsort(-np.bincount(clusters), kind="stable"))
+    return np.asarray(ranks.take(clusters))
 
 
 def silhouette(points: Floats, clusters: Ints, seed: int) -> float:

@@ -1,7 +1,7 @@
 """Counting which words occur with which.
 
-A run of text comes as two arrays with one number a token: the target that it is, and the context
-that it is, or -1. Each kind of context gives `Links`.
+A run of text comes as its tokens' codes, with a mask over codes of those that are targets. Each
+kind of context gives `Links`.
 """
 
 from typing import TYPE_CHECKING
@@ -13,51 +13,48 @@ from workbench.core.arrays import Ints, Mask, changes, region_of
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-# Positions of targets, and rows as long as that: a context of each, or -1.
+# Positions of targets, and rows as long as that: the code of a token linked to each, or -1.
 Links = tuple[Ints, Ints]
 
 
-def window_links(targets: Ints, contexts: Ints, edges: Ints, window: int) -> Links:
+def window_links(codes: Ints, targets: Mask, edges: Ints, window: int) -> Links:
     """The `window` tokens on each side. No window crosses `edges`, which run from 0 to the end."""
-    at = np.flatnonzero(targets >= 0)
-    padded = np.insert(contexts, np.repeat(edges, window), -1)
+    at = np.flatnonzero(targets.take(codes))
+    padded = np.insert(codes, np.repeat(edges, window), -1)
     leftmost = at + window * region_of(edges, at)
     offsets = [offset for offset in range(2 * window + 1) if offset != window]
     return at, np.array([padded[offset:].take(leftmost) for offset in offsets])
 
 
-def reduced_links(targets: Ints, contexts: Ints, edges: Ints, window: int) -> Links:
-    """Windows over the text reduced to targets and contexts (Hilpert & Correia Saavedra, 2)."""
-    kept = np.flatnonzero(np.maximum(targets, contexts) >= 0)
-    at, found = window_links(
-        targets.take(kept), contexts.take(kept), np.searchsorted(kept, edges), window
-    )
-    return kept.take(at), found
+def reduced_links(codes: Ints, targets: Mask, edges: Ints, window: int, vocabulary: Mask) -> Links:
+    """Windows over the text reduced to a vocabulary (Hilpert & Correia Saavedra, section 2)."""
+    kept = np.flatnonzero(vocabulary.take(codes))
+    at, linked = window_links(codes.take(kept), targets, np.searchsorted(kept, edges), window)
+    return kept.take(at), linked
 
 
-def dependency_links(targets: Ints, contexts: Ints, heads: Ints, bridging: Mask) -> Links:
+def dependency_links(codes: Ints, targets: Mask, heads: Ints, bridging: Mask) -> Links:
     """A token's head and dependents. `heads` are distances, 0 for none.
 
-    A `bridging` token is also linked to its head's head, as `river` is to `swim` in
+    A token with a `bridging` code is also linked to its head's head, as `river` is to `swim` in
     `swim in the river`.
     """
     children = np.flatnonzero(heads != 0)
-    low = np.flatnonzero(bridging & (heads != 0))
+    low = np.flatnonzero(bridging.take(codes) & (heads != 0))
     middle = low + heads.take(low)
     further = heads.take(middle)
     lower = np.concatenate([children, low[further != 0]])
     upper = np.concatenate([children + heads.take(children), (middle + further)[further != 0]])
     at, other = np.concatenate([lower, upper]), np.concatenate([upper, lower])
-    wanted = np.flatnonzero(targets.take(at) >= 0)
-    return at.take(wanted), contexts.take(other.take(wanted))[None]
+    wanted = np.flatnonzero(targets.take(codes).take(at))
+    return at.take(wanted), codes.take(other.take(wanted))[None]
 
 
-def cells(targets: Ints, links: Links, shape: tuple[int, int]) -> Ints:
-    """Each co-occurrence as the number of its cell in the table of targets by contexts."""
-    at, contexts = links
-    kind = np.int32 if shape[0] * shape[1] < 2**31 else np.int64
-    numbers: Ints = targets.take(at).astype(kind) * shape[1] + contexts
-    return numbers.compress(contexts.ravel() >= 0)
+def cells(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Ints:
+    """Each link as the number of its cell in the table. A column of -1 is no context."""
+    first: Ints = rows.astype(np.int32 if shape[0] * shape[1] < 2**31 else np.int64)
+    numbers: Ints = first * shape[1] + columns
+    return numbers.compress(columns.ravel() >= 0)
 
 
 def tally(numbers: Ints, shape: tuple[int, int]) -> "csr_array":

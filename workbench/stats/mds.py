@@ -89,7 +89,7 @@ def cosine_scaling(
             def place(part: slice) -> Floats:
                 own = unit(vectors(np.arange(part.start, part.stop)))
                 placed: Floats = (_squared_distances(own, anchors) - means) @ axes
-                return -0.5 * placed / np.sqrt(values)
+                return np.asarray(-0.5 * placed / np.sqrt(values))
 
             points = np.concatenate(in_parallel(place, slices(count, _ROWS_AT_ONCE)))
     missing = (0, dimensions - len(values))

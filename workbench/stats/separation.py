@@ -9,6 +9,7 @@ from workbench.stats.blas import one_thread
 from workbench.stats.regression import LogisticFit, logistic
 
 FOLDS = 10
+_RIDGE = 0.01
 
 
 @dataclass(frozen=True)
@@ -17,13 +18,22 @@ class Separation:
 
     fits: list[LogisticFit]  # with errors clustered by unit
     plain_fits: list[LogisticFit]  # as in the paper, with every line independent
+    shrunk: bool  # by a ridge, since there was no maximum of the likelihood
     predicted: Ints
     held_out: Ints  # predicted by fits that saw no line of the same unit
 
 
-def _fits(design: Floats, labels: Ints, count: int, units: Ints | None) -> list[LogisticFit]:
-    fitted = [1] if count == 2 else range(count)
-    return [logistic(design, (labels == label).astype(float), units) for label in fitted]
+def _fits(
+    design: Floats, labels: Ints, count: int, units: Ints | None = None
+) -> tuple[list[LogisticFit], bool]:
+    fits, shrunk = [], False
+    for label in [1] if count == 2 else range(count):
+        outcome = (labels == label).astype(float)
+        fit = logistic(design, outcome, units)
+        if not fit.converged:
+            fit, shrunk = logistic(design, outcome, units, ridge=_RIDGE), True
+        fits.append(fit)
+    return fits, shrunk
 
 
 def _likeliest(design: Floats, fits: list[LogisticFit]) -> Ints:
@@ -48,9 +58,9 @@ def separation(points: Floats, labels: Ints, units: Ints, seed: int) -> Separati
     with one_thread():
         for fold in range(folds.max() + 1):
             own = folds == fold
-            held_out[own] = _likeliest(design[own], _fits(design[~own], labels[~own], count, None))
-        fits, plain = (_fits(design, labels, count, each) for each in (units, None))
-        return Separation(fits, plain, _likeliest(design, fits), held_out)
+            held_out[own] = _likeliest(design[own], _fits(design[~own], labels[~own], count)[0])
+        (fits, shrunk), (plain, _) = (_fits(design, labels, count, by) for by in (units, None))
+        return Separation(fits, plain, shrunk, _likeliest(design, fits), held_out)
 
 
 def balanced_accuracy(labels: Ints, predicted: Ints) -> float:

@@ -3,6 +3,7 @@
 import hashlib
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from workbench.analyses.shared.context import Context
@@ -44,7 +45,7 @@ def run(context: Context, options: Import) -> Result:
         if more:
             context.note(f"Only the first {options.max_words:,} words; --max-words takes more.")
         tag, words = _split(written)
-        kept = words["word"].is_first_distinct() & pl.Series(vectors.any(axis=1))
+        kept = words["word"].is_first_distinct() & pl.Series(np.asarray(vectors.any(axis=1)))
         if not kept.any():
             raise FileError(path, None, "all of its vectors are zero.")
         if not kept.all():

@@ -20,14 +20,14 @@ _TESTED_FILLERS = 300  # rarer ones count as one, in the test of a split
 class Measure:
     """From a tally, each document's period (or -1) and the number of periods, to their vectors.
 
-    `whole` is false in a resample, which has half of the text. A measure with a `table` of
-    counts by period is tested by G2 on it, and any other by its vectors.
+    `whole` is false in a resample, which has half of the text. A measure may have its own
+    `evidence` for a split before each period; any other is tested by its vectors.
     """
 
     labels: Sequence[str]  # one a dimension, or none if they are too many to plot
     tally: Tally
     vectors: Callable[[Tally, Ints, int, bool], Floats]
-    table: Callable[[Ints, int], Floats] | None = None
+    evidence: Callable[[Ints, int], Floats] | None = None
 
 
 def _sizes(tally: Tally, periods: Ints, count: int) -> Floats:
@@ -44,17 +44,18 @@ def rate(tally: Tally, labels: Sequence[str], per: float) -> Measure:
             / np.maximum(_sizes(tally, periods, count), 1e-9)[:, None]
         )
 
-    return Measure(labels, tally, vectors, _with_rest(tally))
+    return Measure(labels, tally, vectors, _deviance(tally))
 
 
-def _with_rest(tally: Tally) -> Callable[[Ints, int], Floats]:
-    def table(periods: Ints, count: int) -> Floats:
+def _deviance(tally: Tally) -> Callable[[Ints, int], Floats]:
+    """G2 on the periods' counts, with a column for the rest of their sizes."""
+
+    def evidence(periods: Ints, count: int) -> Floats:
         counts = tally.by_group(periods, count)
-        return np.column_stack(
-            [counts, (_sizes(tally, periods, count) - counts.sum(axis=1)).clip(min=0)]
-        )
+        rest = (_sizes(tally, periods, count) - counts.sum(axis=1)).clip(min=0)
+        return split_deviance(np.column_stack([counts, rest]))
 
-    return table
+    return evidence
 
 
 def productivity(tally: Tally, kind: Literal["types", "hapaxes"], size: int | None) -> Measure:
@@ -92,7 +93,7 @@ def collexeme_strengths(tally: Tally) -> Measure:
 
     common = np.zeros(tally.vocabulary, dtype=np.bool_)
     common[np.argsort(-tally.totals, kind="stable")[:_TESTED_FILLERS]] = True
-    return Measure([], tally, vectors, _with_rest(tally.of_words(common)))
+    return Measure([], tally, vectors, _deviance(tally.of_words(common)))
 
 
 def _z_scale(vectors: Floats) -> Floats:
@@ -121,9 +122,9 @@ class DocumentProfile:
         )
 
     def _evidence(self, periods: Ints, count: int) -> Floats:
-        table = self._measures[0].table
-        if table and len(self._measures) == 1:
-            return split_deviance(table(periods, count))
+        own = self._measures[0].evidence
+        if own and len(self._measures) == 1:
+            return own(periods, count)
         return split_squares(self._values(periods, count) / self._scale)
 
     def evidence(self, first: int, last: int) -> Floats:

@@ -13,7 +13,8 @@ from workbench.analyses.shared.documents import counted, timeline
 from workbench.analyses.shared.fillers import default_attribute, fillers
 from workbench.analyses.shared.options import PeriodOptions, QueryOptions
 from workbench.analyses.shared.selection import Selection
-from workbench.analyses.shared.vocabulary import rows_of_tokens, token_mask
+from workbench.analyses.shared.vocabulary import VECTORS_HELP, rows_of_tokens, token_mask
+from workbench.analyses.vectors.shared.building import model_for
 from workbench.core.arrays import Floats, Ints, Mask, spans
 from workbench.core.errors import WorkbenchError, unknown
 from workbench.core.figure import Layer, Panel
@@ -25,7 +26,6 @@ from workbench.query.hits import Hits
 from workbench.stats.blas import slices
 from workbench.stats.mds import LANDMARKS, Scaling, cosine_scaling
 from workbench.stats.separation import FOLDS, balanced_accuracy, separation
-from workbench.store.vectors import VectorModel
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -42,7 +42,7 @@ REGRESSION = {"label": pl.String, "term": pl.String} | dict.fromkeys(
 
 
 class TokenSpaceOptions(QueryOptions, PeriodOptions):
-    vectors: str | None = option(None, "A model of word vectors.", metavar="MODEL")
+    vectors: str | None = option(None, VECTORS_HELP, metavar="MODEL")
     label: str | None = option(
         None,
         "What tells lines apart: a code, a metadata field, a slot, an attribute such as lemma, or "
@@ -160,7 +160,7 @@ class LineVectors:
 
 
 def context_vectors(
-    context: Context, hits: Hits, name: str, options: TokenSpaceOptions, *, inside: bool = False
+    context: Context, hits: Hits, options: TokenSpaceOptions, *, inside: bool = False
 ) -> LineVectors:
     """Each line as the mean vector of the words around its hit, or `inside` it."""
     from scipy.sparse import csr_array, vstack
@@ -170,7 +170,7 @@ def context_vectors(
             f"{len(hits):,} lines are more than the {MAX_LINES:,} that can be mapped. Narrow the "
             "query or --where, or give an earlier `search --sample` step."
         )
-    corpus, model = hits.corpus, context.model(name, VectorModel)
+    corpus, model = hits.corpus, model_for(context, hits.corpus, options.vectors)
     condition = options.items
     if condition is None and "upos" in corpus.lexicon.names:
         # A model that leaves out the commonest words has its own list of stop words.
@@ -218,7 +218,8 @@ def units_of(context: Context, hits: Hits, labels: Ints) -> Ints:
     document = hits.documents
     order = np.argsort(hits.start, kind="stable")
     place = np.argsort(order) - np.searchsorted(document[order], document)
-    return document.astype(np.int64) * FOLDS + FOLDS * place // np.bincount(document)[document]
+    tenth = FOLDS * place // np.bincount(document)[document]
+    return np.asarray(document.astype(np.int64) * FOLDS + tenth, dtype=np.int64)
 
 
 def separation_tables(
@@ -238,6 +239,8 @@ def separation_tables(
         return tables, Labels("", [], predicted).texts()
     found = separation(points[rows], ids, units_of(context, hits.take(rows), ids), seed)
     predicted[rows] = found.held_out
+    if found.shrunk:
+        context.note("The map separates a label perfectly, so a ridge keeps the estimates finite.")
     shares = (
         np.mean(found.predicted == ids),
         np.mean(found.held_out == ids),
@@ -252,12 +255,6 @@ def separation_tables(
         labels.names[-len(found.fits) :], found.fits, found.plain_fits, strict=True
     ):
         numbers = np.array([fit.coefficients, *fit.intervals(), fit.p_values(), plain.p_values()])
-        if not fit.converged:
-            numbers[:] = np.nan
-            context.note(
-                f"No coefficients for {name}: the map separates it perfectly, or has too few "
-                "dimensions."
-            )
         own = pl.DataFrame([[name] * len(terms), terms, *numbers], REGRESSION, orient="col")
         tables["regression"] = tables["regression"].vstack(own.fill_nan(None))
     return tables, Labels("", labels.names, predicted).texts()

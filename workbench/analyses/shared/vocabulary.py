@@ -17,6 +17,7 @@ from workbench.store.lexicon import Attribute
 from workbench.store.vectors import VectorModel
 
 NO_TAG = "none"
+VECTORS_HELP = "A model of word vectors. Default: the corpus's own, as `vectors build` makes it."
 
 
 def some_of(words: pl.Series) -> str:

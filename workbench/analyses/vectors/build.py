@@ -1,7 +1,5 @@
 """Build word vectors from the co-occurrences in a corpus."""
 
-import hashlib
-import json
 from dataclasses import asdict, fields, replace
 from typing import Any
 
@@ -12,21 +10,17 @@ from workbench.analyses.shared.context import Context
 from workbench.analyses.shared.documents import counted, document_mask
 from workbench.analyses.shared.papers import PERIODIZATION, TOKEN_SPACES
 from workbench.analyses.vectors.shared import recipe as recipes
-from workbench.analyses.vectors.shared.counting import Counting
+from workbench.analyses.vectors.shared.building import provenance, spread, write_model
 from workbench.analyses.vectors.shared.recipe import MAX_BASIS, MAX_TYPES, Recipe
 from workbench.core.arrays import Mask
 from workbench.core.errors import WorkbenchError
 from workbench.core.figure import Figure, Layer, Panel
 from workbench.core.result import Result
 from workbench.core.step import REQUIRED, Step, option
-from workbench.core.task import progress
-from workbench.stats.vector_space import Weighting, exceeding, svd_vectors, unit, weighted
+from workbench.stats.vector_space import Weighting
 from workbench.store import vectors as stored
 from workbench.store.corpus import StoredCorpus
-from workbench.store.database import Connection, write_facts
-
-# Part of every fingerprint. Raise it when the same recipe comes to give other vectors.
-_METHOD = 1
+from workbench.store.database import write_facts
 
 
 class Build(Step):
@@ -103,32 +97,26 @@ class Build(Step):
 def run(context: Context, options: Build) -> Result:
     corpus = context.corpus(options.corpus)
     documents = document_mask(context, corpus, options.where)
-    tokens = int(np.diff(corpus.document_edges)[documents].sum())
-    recipe = _recipe(corpus, tokens, options)
-    made_of = [_METHOD, corpus.fingerprint, np.flatnonzero(documents).tolist(), asdict(recipe)]
+    recipe = _recipe(corpus, documents, options)
     asked = options.model_dump(exclude={"model", "replace", "seed"}, exclude_none=True)
-    facts = {
-        "fingerprint": hashlib.sha256(json.dumps([*made_of, options.power]).encode()).hexdigest(),
-        "built_on": {corpus.name: corpus.fingerprint},
-        "corpus": corpus.name,
+    facts = provenance(corpus, documents, recipe) | {
         "where": options.where,
         "asked": asked | {"corpus": corpus.name},
-        "tokens": tokens,
     }
     exists = options.model.lower() in map(str.lower, context.folder.names("model"))
     if exists and _is_built(context, options, facts):
         context.note(f"The model '{options.model}' was already built this way.")
     else:
         with context.folder.creating("model", options.model, replace=exists) as connection:
-            _write(connection, _counting(corpus, documents, recipe, options))
+            write_model(connection, corpus, documents, recipe)
             write_facts(connection, facts)
     return _summary(context, context.model(options.model, stored.VectorModel))
 
 
-def _recipe(corpus: StoredCorpus, tokens: int, options: Build) -> Recipe:
+def _recipe(corpus: StoredCorpus, documents: Mask, options: Build) -> Recipe:
     attributes = corpus.lexicon.names
     preset = {
-        "default": recipes.fitted(attributes, tokens, corpus.parsed),
+        "default": recipes.fitted(corpus, documents),
         "verbs": recipes.verbs(attributes),
         "contexts": recipes.contexts(attributes),
     }[options.preset]
@@ -145,13 +133,6 @@ def _recipe(corpus: StoredCorpus, tokens: int, options: Build) -> Recipe:
     return replace(preset, **given)
 
 
-def _counting(corpus: StoredCorpus, documents: Mask, recipe: Recipe, options: Build) -> Counting:
-    counting = Counting.of(corpus, documents, recipe)
-    if options.power is None and recipes.has_few_words(counting.targets.words.height):
-        return replace(counting, recipe=replace(recipe, power=1.0))
-    return counting
-
-
 def _is_built(context: Context, options: Build, facts: dict[str, Any]) -> bool:
     """Whether the model of this name is the one asked for. If not, it may be overwritten."""
     if options.replace and context.trusted:
@@ -166,61 +147,6 @@ def _is_built(context: Context, options: Build, facts: dict[str, Any]) -> bool:
     raise WorkbenchError(
         f"A different model is called '{model.name}'. Choose another name, or {way_out}."
     )
-
-
-def _write(connection: Connection, counting: Counting) -> None:
-    recipe, counts = counting.recipe, counting.counts()
-    if not counts.nnz:
-        raise WorkbenchError("No target occurs with any context. Widen --contexts or --window.")
-    weights = weighted(counts, recipe.weighting, recipe.discount, recipe.smoothing)
-    rows, columns = exceeding(weights, recipe.cutoff or 0)
-    if recipe.cutoff is None:
-        columns[:] = True
-        rows |= (np.diff(counts.indptr) > 0) & (recipe.weighting == "pmi")
-    if rows.sum() < 2:
-        raise WorkbenchError(
-            f"Fewer than two words have a weight above {recipe.cutoff or 0:g} (the highest is "
-            f"{weights.data.max():.2f}). Lower --cutoff, or build on more text."
-        )
-    values, vectors, singular = weights.data, None, np.zeros(0)
-    if recipe.dimensions:
-        progress("Reducing dimensions", 0)
-        vectors, singular = svd_vectors(
-            weights if columns.all() else weights[:, np.flatnonzero(columns)],
-            recipe.dimensions,
-            np.flatnonzero(rows)[: recipe.basis],
-            recipe.power,
-            recipe.length == "unit",
-        )
-        rows &= vectors.any(axis=1)
-        vectors = unit(vectors[rows]) if recipe.length == "unit" else vectors[rows]
-    words = counting.targets.words.drop("type")
-    stored.write_words(
-        connection, words.with_columns(upos=counting.target_classes(), has_vector=rows)
-    )
-    places = pl.Series(np.cumsum(columns) - 1).set(pl.Series(~columns), None)
-    contexts = counting.contexts.words.select("frequency", context="word", dimension=places)
-    stored.write_counts(connection, contexts, counts, values)
-    if vectors is None:
-        stored.use_weights_as_vectors(connection, int(columns.sum()))
-    else:
-        stored.write_vectors(connection, words["word"].filter(pl.Series(rows)), vectors)
-    facts = {
-        "recipe": asdict(recipe),
-        "attribute": recipe.attribute,
-        "tag": recipe.tag,
-        "targets": words.height,
-        "contexts": int(columns.sum()),
-        "cooccurrences": int(counts.data.sum(dtype=np.int64)),
-        "singular_values": singular.tolist(),
-        "frequencies": words["frequency"].gather(_spread(words.height)).to_list(),
-    }
-    write_facts(connection, facts)
-
-
-def _spread(count: int) -> list[int]:
-    """Rows at even steps on a logarithmic scale."""
-    return sorted(set((np.geomspace(1, count, 60).round().astype(int) - 1).tolist()))
 
 
 def _summary(context: Context, model: stored.VectorModel) -> Result:
@@ -259,7 +185,7 @@ def _summary(context: Context, model: stored.VectorModel) -> Result:
 
 def _figure(model: stored.VectorModel) -> Figure:
     facts = model.facts
-    ranks = np.log10(np.add(_spread(facts["targets"]), 1)).tolist()
+    ranks = np.log10(np.add(spread(facts["targets"]), 1)).tolist()
     zipf = Layer(kind="line", x=ranks, y=np.log10(facts["frequencies"]).tolist(), markers=False)
     panels = [Panel(layers=[zipf], x_label="target's rank (log10)", y_label="tokens (log10)")]
     if singular := facts["singular_values"]:

@@ -41,6 +41,10 @@ class Side:
     words: pl.DataFrame
     of_code: Ints
 
+    @cached_property
+    def mask(self) -> Mask:
+        return self.of_code >= 0
+
 
 @dataclass(frozen=True)
 class Counting:
@@ -110,19 +114,21 @@ class Counting:
             return slice(edges[stretches[0]], edges[stretches[-1] + 1])
         return spans(edges[stretches], edges[stretches + 1])
 
-    def _links(self, stretches: Ints) -> tuple[Ints, cooccurrence.Links]:
-        """Each token's number as a target, and the links, both counted from the block's start."""
+    def _links(self, stretches: Ints) -> tuple[Ints, Ints, Ints]:
+        """The targets' places in the block, their rows, and the columns that they are linked to."""
         corpus, recipe, positions = self.corpus, self.recipe, self._positions(stretches)
-        codes = corpus.codes[positions].astype(np.intp)
-        targets, contexts = self.targets.of_code.take(codes), self.contexts.of_code.take(codes)
-        if recipe.context_kind == "dependency":
-            heads, bridging = corpus.heads[positions], self._bridging.take(codes)
-            return targets, cooccurrence.dependency_links(targets, contexts, heads, bridging)
+        codes, targets = corpus.codes[positions], self.targets.mask
         lengths = corpus.stretch_edges[stretches + 1] - corpus.stretch_edges[stretches]
         edges = np.append(0, np.cumsum(lengths))
-        if recipe.context_kind == "reduced":
-            return targets, cooccurrence.reduced_links(targets, contexts, edges, recipe.window)
-        return targets, cooccurrence.window_links(targets, contexts, edges, recipe.window)
+        if recipe.context_kind == "dependency":
+            heads = corpus.heads[positions]
+            at, linked = cooccurrence.dependency_links(codes, targets, heads, self._bridging)
+        elif recipe.context_kind == "reduced":
+            kept = targets | self.contexts.mask
+            at, linked = cooccurrence.reduced_links(codes, targets, edges, recipe.window, kept)
+        else:
+            at, linked = cooccurrence.window_links(codes, targets, edges, recipe.window)
+        return at, self.targets.of_code.take(codes.take(at)), self.contexts.of_code.take(linked)
 
     def counts(self) -> "csr_array":
         """The table of targets by contexts."""
@@ -132,7 +138,7 @@ class Counting:
         blocks = self._blocks()
 
         def count(some: list[Ints]) -> "csr_array":
-            found = [cooccurrence.cells(*self._links(block), shape) for block in some]
+            found = [cooccurrence.cells(*self._links(block)[1:], shape) for block in some]
             return cooccurrence.tally(np.concatenate(found), shape)
 
         total = csr_array(shape, dtype=np.int32)
@@ -149,8 +155,8 @@ class Counting:
         column = self.contexts.words["word"].index_of(context)
 
         def find(stretches: Ints) -> Ints:
-            targets, (at, contexts) = self._links(stretches)
-            found = np.sort(at[np.nonzero((contexts == column) & (targets.take(at) == row))[1]])
+            at, rows, columns = self._links(stretches)
+            found = np.sort(at[np.nonzero((columns == column) & (rows == row))[1]])
             positions = self._positions(stretches)
             return found + positions.start if isinstance(positions, slice) else positions[found]
 

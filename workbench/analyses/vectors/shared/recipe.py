@@ -3,8 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from workbench.analyses.shared.vocabulary import NO_TAG
+from workbench.core.arrays import Mask
 from workbench.stats.vector_space import Weighting
+from workbench.store.corpus import StoredCorpus
 
 Preset = Literal["default", "verbs", "contexts"]
 ContextKind = Literal["window", "reduced", "dependency"]
@@ -38,7 +42,7 @@ class Recipe:
     smoothing: float = 1.0
     cutoff: float | None = None
     basis: int = 6_000
-    power: float = 1.0
+    power: float | None = 1.0  # None: by the number of targets
     length: Length = "raw"
 
 
@@ -83,8 +87,9 @@ def contexts(attributes: list[str]) -> Recipe:
     )
 
 
-def fitted(attributes: list[str], tokens: int, parsed: bool) -> Recipe:
+def fitted(corpus: StoredCorpus, documents: Mask) -> Recipe:
     """Our default: what agreed best with people's ratings of similarity."""
+    attributes, tokens = corpus.lexicon.names, int(np.diff(corpus.document_edges)[documents].sum())
     least = max(2, round(tokens ** (1 / 3) / 25))
     return Recipe(
         attribute=_first_of(attributes, "lemma", "word"),
@@ -95,17 +100,17 @@ def fitted(attributes: list[str], tokens: int, parsed: bool) -> Recipe:
         min_context_count=least,
         max_targets=50_000,
         max_contexts=20_000,
-        context_kind="dependency" if parsed else "window",
+        context_kind="dependency" if corpus.parsed else "window",
         weighting="ppmi",
         discount=0.75,
         smoothing=0.75,
         dimensions=300,
         basis=_FULL_BASIS,
-        power=0.25,
+        power=None,
         length="unit",
     )
 
 
-def has_few_words(targets: int) -> bool:
-    """Whether most of the default's dimensions would be noise, which a low power brings out."""
-    return targets < _FULL_BASIS
+def power_for(targets: int) -> float:
+    """A low power brings out the minor dimensions. With few words, most of those are noise."""
+    return 1.0 if targets < _FULL_BASIS else 0.25

@@ -14,6 +14,7 @@ CREATE TABLE _store.codes (
     "offset" BIGINT,
     "check" BIGINT,
     word VARCHAR,
+    slot VARCHAR,  -- the anchor, unless the query that was coded did not name it
     attribute VARCHAR,
     filler VARCHAR,
     "column" VARCHAR,

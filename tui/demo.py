@@ -4,12 +4,22 @@ from importlib.resources import files
 from pathlib import Path
 
 from workbench.api import Workspace
+from workbench.core.task import checkpoint
 from workbench.sessions.file import editing, read_session, session_path
+from workbench.sessions.study import Study
 
 DEMO_CORPUS = "sotu"
 DEMO_SESSION = "demo"
 DEMO_QUERY = '[pos="MD"] "be" verb:[pos="VBN"]'
 _FILES = Path(str(files("workbench.demo")))
+
+
+def run_new_steps(workspace: Workspace) -> None:
+    """Give the demo's steps their first results, each saved as soon as it is there."""
+    study = Study(workspace.folder, DEMO_SESSION)
+    for name in [step.name for step in study.file.steps if not step.result]:
+        checkpoint()
+        study.accept([name])
 
 
 def add_demo(workspace: Workspace) -> None:

@@ -5,9 +5,9 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from workbench.core.arrays import spans
+from workbench.output.text import cell_text, printable
 from workbench.query.concordance import Concordance, Width
-
-from .text import cell_text, printable
+from workbench.query.hits import Hits
 
 HIT_STYLE = "bold"
 SLOT_STYLES = [
@@ -26,6 +26,20 @@ def tail(text: str, cells: int) -> str:
     while text and not cell_len(text[0]):  # an accent whose letter was cut off
         text = text[1:]
     return " " * (cells - cell_len(text)) + text
+
+
+def _layout(hits: Hits, width: int) -> tuple[dict[str, int], int]:
+    """The widths of the columns in the margin, and of the left context."""
+    names = list(hits.columns)[-max(width // 36, 1) :]
+    sizes = {"year": 4} | {name: min(max(len(name), 7), 10) for name in names}
+    return sizes, max((width - sum(sizes.values()) - len(sizes) - 16) // 2, 0)
+
+
+def concordance_header(hits: Hits, width: int) -> Text:
+    sizes, left = _layout(hits, width)
+    margin = "".join(set_cell_size(printable(name), size) + " " for name, size in sizes.items())
+    slots = f" ({', '.join(hits.slots)})" * bool(hits.slots)
+    return Text(f"{margin}{' ' * left}  hit{slots}", end="")
 
 
 def concordance_lines(
@@ -47,14 +61,9 @@ def concordance_lines(
         word + " " * space
         for word, space in zip(words, corpus.lexicon.space_after[codes].tolist(), strict=True)
     ]
+    sizes, left = _layout(hits, width)
     margins = {"year": corpus.documents["year"].gather(hits.documents), **hits.columns}
-    texts = {
-        name: [cell_text(name, value) or "·" for value in column]
-        for name, column in margins.items()
-    }
-    sizes = {name: 4 if name == "year" else min(max(len(name), 6), 10) for name in texts}
-    room = width - sum(sizes.values()) - len(sizes)
-    left = max((room - 16) // 2, 0)
+    texts = {name: [cell_text(name, value) or "·" for value in margins[name]] for name in sizes}
     lines = []
     for row, base in enumerate((np.cumsum(stop - first) - stop).tolist()):
         start, end = int(hits.start[row]), int(hits.end[row])

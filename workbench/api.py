@@ -98,7 +98,7 @@ class Workspace:
             step, note = options.pop("step", None), options.pop("note", None)
             if (step or note) and not session:
                 raise WorkbenchError("A step's name and note need a --session to go into.")
-        parameters = declared.parse(positional | options, read_files=True)
+        parameters = declared.parse(positional | options, read_files=declared.model_fields)
         if session:
             outcome = Study(self.folder, session, create=True).record(
                 found, parameters, step, note or ""

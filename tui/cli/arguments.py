@@ -60,11 +60,7 @@ def _overview(prefix: str) -> str:
 
 
 def _add_option(parser: Any, option: "Option") -> None:
-    shown = option.default not in (None, "", []) and not option.switch
-    default = ",".join(option.default) if shown and option.repeated else option.default
-    settings: dict[str, Any] = {
-        "help": (option.help + f" Default: {default}." * shown).replace("%", "%%")
-    }
+    settings: dict[str, Any] = {"help": option.description.replace("%", "%%")}
     metavar = "|".join(option.choices) or option.metavar
     if option.positional:
         count = (

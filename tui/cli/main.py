@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (WorkbenchError, OSError, MemoryError) as error:
-        from ..text import printable
+        from workbench.output.text import printable
 
         message = (
             "Out of memory. Narrow the query, or use --where."

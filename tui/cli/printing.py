@@ -7,9 +7,8 @@ from typing import Any
 from workbench.core.result import Result
 from workbench.core.rows import Rows
 from workbench.output.tables import write_csv
+from workbench.output.text import cell_text, printable
 from workbench.query.concordance import Concordance
-
-from ..text import cell_text, printable
 
 SHOWN_ROWS = 40
 

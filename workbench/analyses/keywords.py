@@ -11,7 +11,7 @@ from workbench.analyses.shared.options import CorpusOptions
 from workbench.analyses.shared.ranking_figure import ranking_figure
 from workbench.analyses.shared.selection import lines_at
 from workbench.analyses.shared.tallies import tally_of
-from workbench.core.arrays import Floats, Ints, Mask
+from workbench.core.arrays import Ints, Mask
 from workbench.core.errors import WorkbenchError
 from workbench.core.result import Result, Row
 from workbench.core.step import option
@@ -114,13 +114,13 @@ def _tally(corpus: StoredCorpus, documents: Mask, attribute: str, words: pl.Seri
     return Tally(renumbered, tally.words, tally.counts, tally.sizes[documents], len(words))
 
 
-def _without_best(tally: Tally) -> tuple[Floats, Floats]:
+def _without_best(tally: Tally) -> tuple[Ints, Ints]:
     """Each word's count, and the size, without the document that has most of it."""
-    if len(tally.sizes) == 1:
-        return tally.totals, np.full(tally.vocabulary, tally.sizes.sum())
     best = np.zeros(tally.vocabulary, dtype=np.int64)
-    np.maximum.at(best, tally.words, tally.counts.astype(np.int64) << 32 | tally.documents)
-    return tally.totals - (best >> 32), tally.sizes.sum() - tally.sizes[best & 0xFFFFFFFF] * (
+    if len(tally.sizes) > 1:
+        np.maximum.at(best, tally.words, tally.counts.astype(np.int64) << 32 | tally.documents)
+    sizes = tally.sizes.astype(np.int64)
+    return tally.totals.astype(np.int64) - (best >> 32), sizes.sum() - sizes[best & 0xFFFFFFFF] * (
         best > 0
     )
 

@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from glob import escape
 from pathlib import Path
 
@@ -44,6 +44,16 @@ def locked(target: Path, seconds: float) -> Iterator[None]:
     finally:
         _clear_partials(target)
         lock.release()
+
+
+def clear_leftovers(folder: Path) -> int:
+    """Remove the partial files in a folder whose writers are gone. Returns how many there were."""
+    cleared = 0
+    for leftover in list(folder.glob(f".*{PARTIAL}")):
+        target = leftover.with_name(leftover.name[1:].rsplit(".", 2)[0])
+        with suppress(WorkbenchError), locked(target, 0):  # a live writer holds the lock
+            cleared += 1
+    return cleared
 
 
 def _clear_partials(target: Path) -> None:

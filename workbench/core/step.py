@@ -4,7 +4,8 @@ The command, its help, the TUI form, the Python call, the session entry and the 
 are all generated from a subclass of `Parameters`.
 """
 
-from collections.abc import Mapping
+import inspect
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from os import PathLike, fspath
 from types import NoneType, UnionType
@@ -49,6 +50,17 @@ class Option:
     def flag(self) -> str:
         return flag_of(self.name)
 
+    @property
+    def shown_default(self) -> str:
+        """The default as it would be typed; empty if there is none to show."""
+        if self.switch or self.default is None:
+            return ""
+        return ",".join(map(str, self.default)) if self.repeated else str(self.default)
+
+    @property
+    def description(self) -> str:
+        return self.help + f" Default: {self.shown_default}." * bool(self.shown_default)
+
 
 class Parameters(BaseModel):
     """Base of all parameter classes. The subclass's docstring is the command's description."""
@@ -68,7 +80,7 @@ class Parameters(BaseModel):
     @classmethod
     def options(cls) -> list[Option]:
         """The positional parameters, then the class's own, then the inherited ones."""
-        owners = [vars(owner).get("__annotations__", {}) for owner in cls.__mro__]
+        owners = [inspect.get_annotations(owner) for owner in cls.__mro__]
         names = [*cls.positional, *(name for owner in owners for name in owner), *cls.model_fields]
         return [cls._option(name) for name in dict.fromkeys(names) if name in cls.model_fields]
 
@@ -93,10 +105,10 @@ class Parameters(BaseModel):
         )
 
     @classmethod
-    def parse(cls, values: Mapping[str, Any], *, read_files: bool = False) -> Self:
+    def parse(cls, values: Mapping[str, Any], *, read_files: Collection[str] = ()) -> Self:
         """Check and convert values as typed, stored or passed from Python. None means unset.
 
-        With `read_files`, a parameter that names a table file is replaced by the file's
+        A parameter in `read_files` that names a table file is replaced by the file's
         contents, so that a session holds its own data and never has to open a file.
         """
         given = {name: value for name, value in values.items() if value is not None}
@@ -127,6 +139,7 @@ class Step(Parameters):
 
     # True if the analysis gives --group a meaning of its own; else it runs once for each group.
     handles_groups: ClassVar[bool] = False
+    needs_parses: ClassVar[bool] = False  # if so, the TUI offers it only for a parsed corpus
 
     seed: int = option(DEFAULT_SEED, "Seed of everything random in this step.", rare=True, ge=0)
 

@@ -1,5 +1,6 @@
 """Tying a code to a token: its document's name, its offset there, and a check of the words."""
 
+import re
 import zlib
 
 import numpy as np
@@ -13,7 +14,6 @@ from workbench.store.corpus import StoredCorpus
 # With the word alone, text that has shifted could put a code on another "the" unnoticed.
 # Stored codes hold these checks, so neither this number nor the formula may change.
 _NEIGHBOURS = 2
-ANCHOR_PATTERN = r"^(?<slot>\w+)\((?<shift>[-+]\d+)\)(?<others>[\w ]*) #(?<check>\d+)$"
 
 
 def checks_at(corpus: StoredCorpus, positions: Ints) -> Ints:
@@ -71,12 +71,22 @@ def verified(corpus: StoredCorpus, positions: Ints, checks: Ints) -> Ints:
 
 
 def anchor_column(hits: Hits) -> pl.Series:
-    """`verb(+2) theme #123`: all that `code import` needs to know of an exported line.
+    """`verb(+2) theme(+5) #123`: all that `code import` needs to know of an exported line.
 
-    That is the default slot, its distance from the first token, the other slots, and the check.
+    That is each slot's distance from the first token, and the check at the first slot named.
     """
-    positions = anchor_positions(hits)
-    others = "".join(f" {name}" for name in hits.slots if name != hits.target)
-    shifts = pl.Series(positions - hits.start).cast(pl.String).str.replace(r"^(\d)", "+${1}")
-    checks = pl.Series(checks_at(hits.corpus, positions)).cast(pl.String)
-    return f"{hits.target or MATCH}(" + shifts + f"){others} #" + checks
+    column = pl.Series([""] * len(hits), dtype=pl.String)
+    for name in dict.fromkeys([hits.target or MATCH, *hits.slots]):
+        shifts = pl.Series(anchor_positions(hits, name) - hits.start).cast(pl.String)
+        column += f"{name}(" + shifts.str.replace(r"^(\d)", "+${1}") + ") "
+    return column + "#" + pl.Series(checks_at(hits.corpus, anchor_positions(hits))).cast(pl.String)
+
+
+def read_anchor(text: str) -> tuple[dict[str, int], int] | None:
+    """The slots' distances and the check, from a cell of that column."""
+    found = re.fullmatch(r"((?:\w+\([-+]\d{1,9}\) )+)#(\d{1,10})", text)
+    if not found:
+        return None
+    return {name: int(shift) for name, shift in re.findall(r"(\w+)\((.+?)\)", found[1])}, int(
+        found[2]
+    )

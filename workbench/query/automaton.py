@@ -53,7 +53,7 @@ class _Positions:
         self.first = whole.first
 
     def before_closing(self) -> set[int]:
-        """The tokens after which a </s> can come. As in CQP, an <s> without one confines nothing."""
+        """The tokens that a </s> can follow. As in CQP, an <s> without one confines nothing."""
         closing = tree.Edge("s", opening=False)
         found = {n for n, ways in enumerate(self.follow) if any(closing in way for _, way in ways)}
         known = 0

@@ -1,13 +1,13 @@
 """A coding: the user's own columns on hits, found again in the corpus as it is today."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from workbench.core.arrays import Ints, changes
+from workbench.core.arrays import Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.rows import FrameRows
 from workbench.query.anchors import anchor_positions, anchors, located, verified
@@ -61,7 +61,9 @@ class Coding:
         """The codes on hits, with `cpos`: -1 where the text under the code has changed."""
         codes = self.codes.drop_nulls("document")
         positions = located(self.corpus, codes["document"], codes["offset"])
-        return codes.with_columns(cpos=verified(self.corpus, positions, codes["check"].to_numpy()))
+        positions = verified(self.corpus, positions, codes["check"].to_numpy())
+        words = codes["word"].fill_null(self.corpus.texts("word", positions))  # shared without them
+        return codes.with_columns(cpos=pl.Series(positions, dtype=pl.Int64), word=words)
 
     @property
     def unmatched(self) -> pl.DataFrame:
@@ -73,29 +75,43 @@ class Coding:
     def on_fillers(self) -> pl.DataFrame:
         return self.codes.drop_nulls("filler").select("attribute", "filler", "column", "value")
 
+    def slot_in(self, hits: Hits) -> str:
+        """The slot that new codes go on: the coding's anchor, if these hits have it."""
+        return str(self.anchor) if self.anchor in hits.slots else hits.target or MATCH
+
     def own_anchors(self, hits: Hits) -> Ints:
-        """The token of each hit that a new code goes on, and whose filler it inherits from."""
-        named = self.anchor in hits.slots or (self.anchor == MATCH and not hits.target)
-        return anchor_positions(hits, self.anchor if named else None)
+        return anchor_positions(hits, self.slot_in(hits))
 
     def carriers(self, hits: Hits) -> Ints:
         """The token that carries each hit's codes.
 
-        It is the anchor slot's. If the query no longer names that slot, it is the one coded
-        token in the hit, provided that no other hit has a claim on it.
+        It is the anchor slot's. A code that was given under a slot which these hits do not name
+        belongs to the hit that holds its token, provided that there is just one of each.
         """
-        own = self.own_anchors(hits)
-        if self.anchor in hits.slots:
+        own, tokens = self.own_anchors(hits), self.on_tokens.filter(pl.col("cpos") >= 0)
+        loose = (
+            tokens.filter(pl.col("slot") != self.anchor) if self.anchor in hits.slots else tokens
+        )
+        free = np.unique(loose["cpos"].to_numpy())
+        free = np.append(free[~np.isin(free, own)], self.corpus.size)
+        if len(free) == 1:
             return own
-        coded = np.unique(self.on_tokens["cpos"].to_numpy())
-        free = np.append(coded[~np.isin(coded, own)], self.corpus.size)
-        low, high = np.searchsorted(free, hits.start), np.searchsorted(free, hits.end, side="right")
-        rows = np.flatnonzero((high - low == 1) & ~np.isin(own, coded))
-        rows = rows[np.argsort(low[rows], kind="stable")]
-        first = changes(low[rows])
-        rows = rows[first & np.append(first[1:], True)[: len(rows)]]
-        own[rows] = free[low[rows]]
+        held = np.searchsorted(free, hits.start)
+        count = np.searchsorted(free, hits.end, side="right") - held
+        for at in hits.slots.values():  # heads and children may lie outside the span
+            nearest = np.searchsorted(free, at)
+            outside = (free[nearest] == at) & ((at < hits.start) | (at > hits.end))
+            held, count = np.where(outside, nearest, held), count + outside
+        rows = np.flatnonzero((count == 1) & ~np.isin(own, tokens["cpos"].to_numpy()))
+        rows = rows[np.bincount(held[rows], minlength=1)[held[rows]] == 1]
+        own[rows] = free[held[rows]]
         return own
+
+    def given(self, positions: Ints, column: str) -> pl.Series:
+        """The code that each of these tokens has itself."""
+        codes = self.on_tokens.filter(pl.col("cpos") >= 0, column=column)
+        wanted = pl.DataFrame({"cpos": pl.Series(positions, dtype=pl.Int64)})
+        return wanted.join(codes, on="cpos", how="left", maintain_order="left")["value"]
 
     def inherited(self, hits: Hits, column: str) -> pl.Series:
         """What each hit has from its filler."""
@@ -111,17 +127,13 @@ class Coding:
 
     def values(self, hits: Hits) -> dict[str, pl.Series]:
         """Each column's value for each hit: its own code, else its filler's, else null."""
-        carriers = pl.Series(self.carriers(hits), dtype=pl.Int64)
-        values = {}
-        for column in self.columns:
-            codes = self.on_tokens.filter(pl.col("cpos") >= 0, column=column)
-            own = carriers.replace_strict(
-                codes["cpos"], codes["value"], default=None, return_dtype=pl.String
-            )
-            values[column] = (
-                own.cast(pl.String).fill_null(self.inherited(hits, column)).alias(column)
-            )
-        return values
+        carriers = self.carriers(hits)
+        return {
+            column: self.given(carriers, column)
+            .fill_null(self.inherited(hits, column))
+            .alias(column)
+            for column in self.columns
+        }
 
     def write(self, anchor: str | None, codes: pl.DataFrame) -> None:
         """Store rows of PLACE, `column` and `value`. `anchor` counts only for a new coding."""
@@ -130,19 +142,20 @@ class Coding:
         slot = anchor if anchor and anchor != MATCH_END else MATCH
         self._notes.add_codes(self.corpus.name, self.name, slot, codes)
 
-    def assign(
-        self, hits: Hits, positions: Ints, column: str, values: str | Sequence[str | None] | None
-    ) -> None:
-        """Code the tokens at `positions`, which are `carriers` of these hits. None clears."""
-        value = (
-            pl.lit(values, pl.String)
-            if isinstance(values, str | None)
-            else pl.Series(values, dtype=pl.String)
+    def changes(
+        self, hits: Hits, positions: Ints, column: str, values: str | pl.Series | None
+    ) -> pl.DataFrame:
+        """The rows to `write` for values of the hits whose `carriers` are at `positions`."""
+        value = values if isinstance(values, pl.Series) else pl.lit(values, pl.String)
+        # A code that is found under another slot than its own must stay that easy to find.
+        slot = np.where(positions == self.own_anchors(hits), self.slot_in(hits), MATCH)
+        return anchors(self.corpus, positions).with_columns(
+            slot=pl.Series(slot, dtype=pl.String), column=pl.lit(column), value=value
         )
-        self.write(
-            hits.target,
-            anchors(self.corpus, positions).with_columns(column=pl.lit(column), value=value),
-        )
+
+    def assign(self, hits: Hits, column: str, values: str | pl.Series | None) -> None:
+        """Give each hit a value. None clears."""
+        self.write(hits.target, self.changes(hits, self.carriers(hits), column, values))
 
     def assign_fillers(
         self, anchor: str | None, attribute: str, column: str, values: Mapping[str, str | None]

@@ -29,7 +29,7 @@ _KNOWN_LEADS = {
     r"\bwithin\s*$": "'within' a number or a pattern is not supported. Use: within s.",
     r"\bdefine\s+\$\w+\s*$": 'only define $NAME = "words"; is supported. For a file, use '
     "--word-list NAME=FILE.",
-    r"(@|\w\s*:)\s*$": "a label or @ marks one token, such as verb:[...]; groups are not supported.",
+    r"(@|\w\s*:)\s*$": "a label or @ marks one token, as in verb:[...]; groups are not supported.",
 }
 _WORDING = {
     "STRING": 'a "value"',

@@ -146,13 +146,21 @@ class Study:
         self.add(result, name, note)
         return result
 
-    def add(self, result: Result, name: str | None = None, note: str = "") -> str:
-        """Record a result that `context` was used for. Returns the step's name."""
+    def add(
+        self, result: Result, name: str | None = None, note: str = "", *, once: bool = False
+    ) -> str:
+        """Record a result that `context` was used for, and return the step's name.
+
+        With `once`, a step that asks the same thing stands for it.
+        """
         assert result.provenance
         entry = StepEntry(
             name="", analysis=result.provenance.analysis, parameters=result.provenance.parameters
         )
         run = Run(result, entry.asked)
+        for step in self.file.steps if once else ():
+            if step.analysis == entry.analysis and self._in_full(step) == entry.asked:
+                return step.name
         entry.result = run.outcome
         with editing(self.path) as file:
             names = [step.name for step in file.steps]
@@ -162,6 +170,14 @@ class Study:
             file.steps[place : place + 1] = [entry]
         self._adopt(file, {entry.name: run})
         return entry.name
+
+    def _in_full(self, step: StepEntry) -> str | None:
+        """What `asked` would be with the defaults written out, as they are not by hand."""
+        try:
+            parameters = analysis(step.analysis).parameters.parse(step.parameters)
+        except WorkbenchError:
+            return None
+        return digest_of(step.analysis, parameters.model_dump(exclude_none=True))
 
     def accept(self, names: list[str]) -> None:
         """Record these steps' results of today in place of the earlier ones."""
@@ -174,7 +190,10 @@ class Study:
         self._adopt(file, runs)
 
     def _adopt(self, file: SessionFile, runs: dict[str, Run]) -> None:
-        self.file, self._runs, self._expected = file, runs, {}
+        same = {s.name: s.asked for s in self.file.steps}.items() <= {
+            s.name: s.asked for s in file.steps
+        }.items()
+        self.file, self._runs, self._expected = file, self._runs | runs if same else runs, {}
         outcomes = [step.result for step in file.steps if step.result]
         self.cache.keep_only(
             [cache_key(each.asked, each.inputs, each.version) for each in outcomes]

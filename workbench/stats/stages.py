@@ -12,6 +12,7 @@ from workbench.stats.vnc import Distance, Merges, cluster_many
 LEVEL = 0.01
 _PERMUTATIONS = 199
 _ROUNDS = (9, 20, 170)  # most splits that fail do so in the first few permutations
+_ROUNDING = 1e-13  # relative: a difference this small is no evidence
 _VALUES_AT_ONCE = 1 << 22
 
 
@@ -39,7 +40,8 @@ def split_deviance(table: Floats) -> Floats:
 
     running = np.cumsum(table, axis=0)
     before, whole = running[:-1], running[-1]
-    return 2 * (entropy(before) + entropy(whole - before) - entropy(whole))
+    deviance = 2 * (entropy(before) + entropy(whole - before) - entropy(whole))
+    return np.where(deviance > _ROUNDING * whole.sum(), deviance, 0)
 
 
 def split_squares(vectors: Floats) -> Floats:
@@ -49,6 +51,7 @@ def split_squares(vectors: Floats) -> Floats:
     sums = np.cumsum(np.where(present[..., None], vectors, 0), axis=-2)
     n1, total = n[..., :-1], np.maximum(n[..., -1:], 1)
     excess = sums[..., :-1, :] - sums[..., -1:, :] * (n1 / total)[..., None]
+    excess[np.abs(excess) <= _ROUNDING * np.abs(sums[..., -1:, :])] = 0
     return np.asarray((excess**2).sum(axis=-1) * total / np.maximum(n1 * (total - n1), 1))
 
 

@@ -73,7 +73,9 @@ class Console:
     def _wording(self, message: str) -> str:
         lines = [line for line in message.split("\n\n")[0].splitlines() if line.strip()]
         if "disabled by configuration" in message:
-            return "SQL in a session or a filter cannot use files. Store the data as a table first."
+            raise sql_rules.NotData(
+                "SQL in a session or a filter cannot use files. Store the data as a table first."
+            ) from None
         if "read-only mode" in message:
             return "Corpora and models cannot be changed by SQL. Make a table of your own instead."
         if message.startswith("Catalog Error: Table") or (
@@ -152,6 +154,7 @@ class Console:
         ):
             # Else the joins inside the view `tokens` may swap sides and lose the corpus order.
             execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
+        execute("SET enable_caching_operators = false")  # they hold small chunks back for later
         if self._confined:
             execute("SET enable_external_access = false")
         execute("SET lock_configuration = true")

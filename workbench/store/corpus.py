@@ -38,6 +38,8 @@ class StoredCorpus(Database):
         self.lexicon = Lexicon(self)
         self._index: Index | None = None
         self._indexing = threading.Lock()
+        self._loading = threading.Lock()
+        self._codes: NDArray[np.int32] | None = None
         self._scans = 0
 
     def _token_column(self, name: str, kind: type[np.integer[Any]], beyond: int) -> Ints:
@@ -58,10 +60,15 @@ class StoredCorpus(Database):
         column.flags.writeable = False
         return column
 
-    @cached_property
+    @property
     def codes(self) -> NDArray[np.int32]:
         """Each token's code, and one more: `codes[size]` and `codes[-1]` are `lexicon.beyond`."""
-        return self._token_column("code", np.int32, self.lexicon.beyond).view(np.int32)
+        with self._loading:  # two threads must not each read gigabytes
+            if self._codes is None:
+                self._codes = self._token_column("code", np.int32, self.lexicon.beyond).view(
+                    np.int32
+                )
+        return self._codes
 
     @cached_property
     def heads(self) -> Ints:

@@ -11,7 +11,7 @@ import duckdb
 from platformdirs import user_data_path
 
 from workbench.core.errors import WorkbenchError, unknown
-from workbench.core.files import locked, replacing
+from workbench.core.files import clear_leftovers, locked, replacing
 from workbench.core.task import interruptible
 from workbench.store.corpus import StoredCorpus
 from workbench.store.database import Connection, Database, attach, connect, first_line, start_file
@@ -112,6 +112,7 @@ class Folder:
         The block must record a `fingerprint` of the contents with `write_facts`.
         """
         target = self._vacancy(kind, name, replace)
+        self.clear_leftovers()
         with locked(target, 0), replacing(target) as partial:
             self._vacancy(kind, name, replace)
             try:
@@ -129,6 +130,12 @@ class Folder:
             ) as error:
                 raise WorkbenchError(f"Could not write {target}: {first_line(error)}") from None
             self._open.pop(target, None)
+
+    def clear_leftovers(self) -> int:
+        """Remove what killed writers left behind. Returns the number of files."""
+        return sum(
+            clear_leftovers(self.path / name) for name in (".", "sessions", *FOLDERS.values())
+        )
 
     def rename(self, kind: Kind, name: str, new_name: str) -> None:
         source = self.file(kind, name)

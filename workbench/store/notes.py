@@ -33,7 +33,7 @@ _RECENT_CODES = 1_000
 CODE_SCHEMA = pl.Schema(
     dict.fromkeys(["corpus", "coding", "document"], pl.String())
     | dict.fromkeys(["offset", "check"], pl.Int64())
-    | dict.fromkeys(["word", "attribute", "filler", "column", "value"], pl.String())
+    | dict.fromkeys(["word", "slot", "attribute", "filler", "column", "value"], pl.String())
 )
 
 

@@ -32,6 +32,10 @@ _HARMLESS_TABLE_FUNCTIONS = {
 _OWN_FOLDERS = ("corpora", "models", "sessions", "cache")
 
 
+class NotData(WorkbenchError):
+    """SQL that its own author may run, and that a session may not hold."""
+
+
 def is_select(text: str) -> bool:
     return bool(
         re.match(r"(\s|\(|--.*\n)*(select|from|with|values)\b(?![.\-/\\])", text, re.IGNORECASE)
@@ -107,7 +111,7 @@ def _dictionaries(tree: Any) -> Iterator[dict[str, Any]]:
 def check_confined(nodes: list[dict[str, Any]] | None, macros: set[str]) -> None:
     """Refuse anything but one SELECT over tables."""
     if nodes is None:
-        raise WorkbenchError(
+        raise NotData(
             "A session or a filter holds one SELECT (and a PIVOT there needs its IN list). "
             "Run other statements with `workbench sql`, without --session."
         )
@@ -118,7 +122,7 @@ def check_confined(nodes: list[dict[str, Any]] | None, macros: set[str]) -> None
             else None
         )
         if name is not None and name.lower() not in _HARMLESS_TABLE_FUNCTIONS | macros:
-            raise WorkbenchError(
+            raise NotData(
                 f"SQL in a session or a filter may not call {name}(). To use a file's data, store "
                 "it first: workbench sql \"CREATE TABLE mine AS FROM 'file.csv'\""
             )

@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationInfo
 
 from workbench.analyses.shared.context import STEP, Context
 from workbench.core.errors import WorkbenchError
+from workbench.core.result import Result
 from workbench.core.rows import as_text_cells
 from workbench.formats.sheet import plain_name, read_sheet, read_text
 from workbench.store.sql_rules import is_select
@@ -37,7 +38,7 @@ class Inline(BaseModel):
 
 def user_file(name: str, info: ValidationInfo) -> Path:
     """The path, if these parameters come from the user and not from a session file."""
-    if not (info.context or {}).get("read_files"):
+    if info.field_name not in (info.context or {}).get("read_files", ()):
         raise ValueError("A session holds its own data, and cannot read files")
     return Path(name).expanduser()
 
@@ -48,6 +49,15 @@ def _inline_frame(value: Any) -> Any:
     if isinstance(value, pl.DataFrame):
         return Inline(name="frame", text=as_text_cells(value).write_csv())
     return value
+
+
+def _inline_hits(value: Any) -> Any:
+    """Without the lines' text, which a session must be able to travel without."""
+    if isinstance(value, Result):
+        value = value.table
+    if isinstance(value, pl.DataFrame | pl.LazyFrame):
+        value = value.drop("before", "text", "after", "anchor", strict=False)
+    return _inline_frame(value)
 
 
 def _inline_table(value: Any, info: ValidationInfo) -> Any:
@@ -68,7 +78,7 @@ def _inline_lines(value: Any, info: ValidationInfo) -> Any:
 
 Source = Annotated[str | Inline, BeforeValidator(_inline_table)]
 Lines = Annotated[Inline, BeforeValidator(_inline_lines)]  # a text file, or a list in Python
-HitSource = Annotated[str | Inline, BeforeValidator(_inline_frame)]  # CQL too; never a file
+HitSource = Annotated[str | Inline, BeforeValidator(_inline_hits)]  # CQL too; never a file
 
 
 def table_of(context: Context, source: str | Inline) -> pl.DataFrame:

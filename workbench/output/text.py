@@ -1,4 +1,4 @@
-"""Values as text for a terminal. Corpus text is never markup, nor an escape sequence."""
+"""Values as text for reading. Corpus text is never an escape sequence."""
 
 import math
 from typing import Any

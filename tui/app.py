@@ -1,0 +1,252 @@
+"""The Textual app: four tabs, and the screens that open above them."""
+
+import sys
+import traceback
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import Any, ClassVar
+
+from textual.actions import ActionParseResult, SkipAction
+from textual.app import App, ComposeResult
+from textual.binding import Binding, BindingType
+from textual.command import Provider
+from textual.containers import Horizontal
+from textual.dom import DOMNode
+from textual.widgets import ContentSwitcher, Footer, HelpPanel, Tab, Tabs
+
+from workbench.api import Workspace
+from workbench.core.errors import Cancelled, WorkbenchError
+from workbench.output.text import printable
+
+from .console.pane import SqlPane
+from .corpora.pane import CorporaPane
+from .demo import DEMO_CORPUS, DEMO_QUERY, DEMO_SESSION, run_new_steps
+from .desk import ChooseAnalysis, Desk, OpenForm, SearchFor, ShowResult
+from .dialogs.form import Form
+from .jobs import Finished, Jobs
+from .launcher import Commands, Launcher
+from .results.screen import ResultScreen
+from .search.pane import SearchPane
+from .session.pane import SessionPane
+from .views.status import Activity, Plain
+
+Pane = CorporaPane | SearchPane | SqlPane | SessionPane
+_TABS: dict[str, tuple[str, Callable[[Desk], Pane]]] = {
+    "corpora": ("F2 Corpora", CorporaPane),
+    "search": ("F3 Search", SearchPane),
+    "sql": ("F4 SQL", SqlPane),
+    "session": ("F5 Session", SessionPane),
+}
+
+
+class WorkbenchApp(App[None]):
+    TITLE = "workbench"
+    CSS_PATH = "app.tcss"
+    COMMANDS: ClassVar[set[type[Provider] | Callable[[], type[Provider]]]] = App.COMMANDS | {
+        Commands
+    }
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("f1,question_mark", "help", "Help", key_display="F1"),
+        *(
+            Binding(f"f{key}", f"tab('{name}')", title[3:], show=False, priority=True)
+            for key, (name, (title, _)) in enumerate(_TABS.items(), 2)
+        ),
+        Binding("ctrl+n", "next_tab", "Next tab", show=False, priority=True),
+        Binding("ctrl+c", "cancel", "Cancel what is running", show=False, priority=True),
+        Binding("ctrl+t", "toggle_dark", "Light or dark", show=False),
+        Binding("ctrl+q", "quit", "Quit", priority=True),
+    ]
+
+    def __init__(self, workspace: Workspace, *, demo: bool = False) -> None:
+        super().__init__()
+        self.animation_level = "none"
+        self.desk = desk = Desk(workspace, Jobs(self))
+        self._launcher = Launcher(self, desk)
+        self._panes: dict[str, Pane] = {}  # each is made when it is first opened
+        self._switcher, self._where = ContentSwitcher(), Plain(classes="where")
+        memory, corpora = desk.memory, workspace.corpora()
+        if demo and (memory.corpus, memory.session) != (DEMO_CORPUS, DEMO_SESSION):
+            memory.corpus, memory.session, memory.tab, memory.query = (
+                DEMO_CORPUS,
+                DEMO_SESSION,
+                "search",
+                DEMO_QUERY,
+            )
+            memory.search = {"corpus": DEMO_CORPUS, "query": DEMO_QUERY}
+        if memory.corpus not in corpora:
+            memory.corpus, memory.search = next(iter(corpora), ""), {}
+        if not corpora or memory.tab not in _TABS:
+            memory.tab = "corpora"
+        self._tabs = Tabs(
+            *(Tab(title, id=name) for name, (title, _) in _TABS.items()), active=memory.tab
+        )
+        self._tabs.can_focus = False
+
+    def compose(self) -> ComposeResult:
+        yield Horizontal(self._tabs, self._where, classes="top")
+        yield self._switcher
+        yield Activity(self.desk.jobs)
+        yield Footer(compact=True, show_command_palette=False)
+
+    def on_mount(self) -> None:
+        sys.setswitchinterval(0.001)  # so that keys are answered while a job computes in Python
+        if self.desk.memory.theme in self.available_themes:
+            self.theme = self.desk.memory.theme
+        self.set_interval(1, self._remember)
+        self._run_demo_soon()
+
+    def _run_demo_soon(self) -> None:
+        """After the first lines are there, since they come first."""
+
+        def start() -> None:
+            desk = self.desk
+            work = partial(run_new_steps, desk.workspace)
+            desk.jobs.start(
+                "Running the demo's study",
+                work,
+                lambda _: self.on_workspace_changed(),
+                key="demo study",
+            )
+
+        if self.desk.memory.session == DEMO_SESSION:
+            self.set_timer(0.7, start)
+
+    def _remember(self) -> None:
+        self.desk.memory.theme = self.theme
+        self.desk.save_memory()
+
+    def on_unmount(self) -> None:
+        self._remember()
+        self.desk.jobs.wind_up()
+
+    async def pane(self, name: str) -> Any:
+        memory = self.desk.memory
+        if name not in self._panes:
+            self._panes[name] = pane = _TABS[name][1](self.desk)
+            await self._switcher.add_content(pane, id=name)
+            if isinstance(pane, SearchPane) and memory.corpus:
+                pane.use(
+                    memory.corpus,
+                    memory.search if memory.search.get("corpus") == memory.corpus else None,
+                )
+        return self._panes[name]
+
+    async def action_tab(self, name: str) -> None:
+        while len(self.screen_stack) > 1:
+            top = self.screen
+            if isinstance(top, Form):
+                top.draft = top.values
+            await top.dismiss()
+        pane = await self.pane(name)
+        self.desk.memory.tab = self._switcher.current = name
+        with self.prevent(Tabs.TabActivated):
+            self._tabs.active = name
+        self._where.say(f"session: {self.desk.memory.session}  ^p commands")
+        pane.enter()
+
+    async def action_next_tab(self) -> None:
+        names = list(_TABS)
+        await self.action_tab(names[(names.index(self.desk.memory.tab) + 1) % len(names)])
+
+    async def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
+        if event.tabs is self._tabs and event.tab.id != self._switcher.current:
+            await self.action_tab(str(event.tab.id))
+
+    def action_help(self) -> None:
+        (
+            self.action_hide_help_panel
+            if self.screen.query(HelpPanel)
+            else self.action_show_help_panel
+        )()
+
+    def action_cancel(self) -> None:
+        jobs = self.desk.jobs
+        if not jobs.shown:
+            raise SkipAction  # the key then copies, as elsewhere
+        self.notify(f"Cancelled: {jobs.shown[-1].label}", markup=False)
+        jobs.cancel(jobs.shown[-1])
+
+    async def run_action(
+        self,
+        action: "str | ActionParseResult",
+        default_namespace: DOMNode | None = None,
+        namespaces: Mapping[str, DOMNode] | None = None,
+    ) -> bool:
+        """Every key's action passes through here, so that none can end the app."""
+        try:
+            return await super().run_action(action, default_namespace, namespaces)
+        except Exception as error:
+            self._report(error)
+            return True
+
+    def on_finished(self, event: Finished) -> None:
+        job = event.job
+        if job not in self.desk.jobs.running:
+            return
+        self.desk.jobs.running.remove(job)
+        try:
+            if event.error is None:
+                (job.done or bool)(event.outcome)
+            else:
+                (job.failed or self._report)(self._explained(event.error))
+        except Exception as error:
+            self._report(error)
+
+    def _explained(self, error: Exception) -> Exception:
+        """A fault of ours is written down, so that it can be reported."""
+        if isinstance(error, WorkbenchError | OSError):
+            return error
+        log = self.desk.folder.path / "errors.log"
+        with suppress(OSError), log.open("a", encoding="utf-8") as file:
+            traceback.print_exception(error, file=file)
+        return WorkbenchError(f"Unexpected {type(error).__name__}: {error}\nDetails are in {log}.")
+
+    def _report(self, error: Exception) -> None:
+        if not isinstance(error, Cancelled):
+            text = "\n".join(map(printable, str(self._explained(error)).splitlines()))
+            form = self.screen
+            form.fault(text) if isinstance(form, Form) else self.notify(
+                text, severity="error", timeout=10, markup=False
+            )
+
+    def on_open_form(self, event: OpenForm) -> None:
+        try:
+            self._launcher.open(event)
+        except WorkbenchError as error:
+            self._report(error)
+
+    def on_choose_analysis(self, event: ChooseAnalysis) -> None:
+        self._launcher.choose(event)
+
+    def on_show_result(self, event: ShowResult) -> None:
+        self.push_screen(
+            ResultScreen(self.desk, event.title, event.result),
+            lambda _: self.on_workspace_changed(),
+        )
+
+    async def on_search_for(self, event: SearchFor) -> None:
+        pane: SearchPane = await self.pane("search")
+        if event.corpus != pane.panel.values.get("corpus"):
+            pane.use(event.corpus)
+        await self.action_tab("search")
+        if event.query:
+            pane.line.focus()
+            pane.submit(event.query)
+        if event.query == DEMO_QUERY:
+            self._run_demo_soon()
+
+    def on_workspace_changed(self) -> None:
+        memory = self.desk.memory
+        self._where.say(f"session: {memory.session}  ^p commands")
+        corpora = self.desk.workspace.corpora()
+        if memory.corpus not in corpora:
+            memory.corpus = next(iter(corpora), "")
+            if isinstance(search := self._panes.get("search"), SearchPane) and memory.corpus:
+                search.use(memory.corpus)
+        pane = self._panes.get(memory.tab)
+        if isinstance(pane, CorporaPane) and len(self.screen_stack) == 1:
+            pane.enter()
+        elif pane and not isinstance(pane, SearchPane):
+            pane.reload()

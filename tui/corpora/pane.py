@@ -1,0 +1,112 @@
+"""The Corpora tab: the list, or for an empty workspace the two ways to begin."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.widgets import OptionList
+
+from workbench.core.commands import commands
+from workbench.core.result import Result
+
+from ..demo import DEMO_CORPUS, DEMO_QUERY, DEMO_SESSION, add_demo
+from ..desk import ChooseAnalysis, Desk, OpenForm, SearchFor, ShowResult
+from ..dialogs.picker import Picker
+from ..views.status import Plain
+from ..views.table import TableView
+
+_WELCOME = (
+    "Search dated texts, and measure how their language changes.\nThere is no corpus here yet."
+)
+
+
+class CorporaPane(Vertical):
+    """Enter searches a corpus. `o` shows its periods, metadata and tags; `i` imports another."""
+
+    HELP = __doc__
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("i", "import", "Import"),
+        Binding("o", "overview", "Overview"),
+        Binding("a", "analyse", "Analyse"),
+        Binding("m", "manage", "Manage"),
+        Binding("d", "demo", "Add the demo", show=False),
+    ]
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.desk = desk
+        self.table, self._notes = TableView(desk.jobs), Plain(classes="notes")
+        self._ways = OptionList(
+            "Try the demo: the State of the Union addresses, 1790 to 2026",
+            "Import my own texts or corpus",
+        )
+        self._welcome = Vertical(Plain(_WELCOME), self._ways, classes="welcome")
+
+    def compose(self) -> ComposeResult:
+        yield from (self._welcome, self.table, self._notes)
+
+    def enter(self) -> None:
+        self.reload()
+        self.screen.set_focus(self.table if self.table.display else self._ways)
+
+    def reload(self) -> None:
+        self.table.display = bool(self.desk.workspace.corpora())
+        self._welcome.display = not self.table.display
+
+        def listed(result: Result) -> None:
+            self.table.show(result.rows(), self.table.row)
+            self._notes.say("\n".join(result.notes))
+            self.refresh_bindings()
+
+        self.desk.jobs.start("", lambda: self.desk.workspace.run("corpus list"), listed, key=self)
+
+    @property
+    def _corpus(self) -> str:
+        return str((self.table.current or {}).get("corpus", ""))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return action in ("import", "demo") or bool(self._corpus)
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        (self.action_demo, self.action_import)[event.option_index]()
+
+    def on_table_view_opened(self) -> None:
+        self.post_message(SearchFor(self._corpus))
+
+    def action_demo(self) -> None:
+        def added(_: None) -> None:
+            self.desk.memory.session = DEMO_SESSION
+            self.post_message(SearchFor(DEMO_CORPUS, DEMO_QUERY))
+
+        self.desk.jobs.start(
+            "Adding the demo", lambda: add_demo(self.desk.workspace), added, key="demo"
+        )
+
+    def action_import(self) -> None:
+        self.post_message(OpenForm("import"))
+
+    def action_overview(self) -> None:
+        name = self._corpus
+        self.desk.jobs.start(
+            "Counting",
+            lambda: ShowResult(f"The corpus {name}", self.desk.workspace.run("corpus show", name)),
+            self.post_message,
+        )
+
+    def action_analyse(self) -> None:
+        self.post_message(ChooseAnalysis({"corpus": self._corpus}))
+
+    def action_manage(self) -> None:
+        corpus = self._corpus
+        choices = [
+            (name, found.summary)
+            for name, found in commands().items()
+            if not found.is_analysis and not name.startswith("session")
+        ]
+
+        def chosen(name: str | None) -> None:
+            if name:
+                self.post_message(OpenForm(name, {"corpus": corpus}))
+
+        self.app.push_screen(Picker(f"Manage {corpus}", choices), chosen)

@@ -1,0 +1,1 @@
+"""Forms, pickers and prompts."""

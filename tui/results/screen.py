@@ -1,0 +1,266 @@
+"""A result: its figures above its tables. Any count opens as the lines behind it."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+from textual.widgets import Footer, Tab, Tabs
+
+from workbench.analyses.shared.context import Context
+from workbench.analyses.shared.running import execute
+from workbench.core.commands import command
+from workbench.core.figure import Figure, Panel
+from workbench.core.result import Result
+from workbench.core.rows import Rows
+from workbench.output.figures import FIGURE_ENDINGS, save_figure
+from workbench.output.tables import TABLE_WRITERS, save_table
+from workbench.query.concordance import Concordance
+from workbench.sessions.wording import command_line, python_call
+
+from ..desk import ChooseAnalysis, Desk, OpenForm, SearchFor, ShowResult
+from ..dialogs.prompt import Notice
+from ..dialogs.saving import ask_and_save
+from ..jobs import Jobs
+from ..search.coding_panel import CodingPanel
+from ..views.plot import PlotView, pages
+from ..views.status import Activity, Plain
+from ..views.table import TableView
+
+_LAYOUTS = ("both", "figure", "table")
+
+
+@dataclass
+class _Lines:
+    """Lines that came from a result, offered to `search` as if they were an earlier step."""
+
+    rows: Rows
+
+    def names(self) -> list[str]:
+        return ["lines"]
+
+    def result(self, name: str) -> Result:
+        return Result({"hits": self.rows})
+
+    def fingerprint(self, name: str) -> str:
+        return ""
+
+
+def open_lines(
+    node: Any, jobs: Jobs, result: Result, table: str, row: int, column: str | None = None
+) -> None:
+    """Show the concordance behind a row."""
+
+    def work() -> ShowResult:
+        lines = result.lines(row, table, column)
+        lines.rows().page(0, 1)
+        values = result.rows(table).page(row, 1).row(0, named=True)
+        naming = [
+            f"{name} {value}"
+            for name, value in list(values.items())[:2]
+            if isinstance(value, str) or name in ("period", "first", "last", "year")
+        ]
+        return ShowResult(f"The lines behind {', '.join(naming) or f'row {row + 1}'}", lines)
+
+    jobs.start("Finding the lines", work, node.post_message, key="lines")
+
+
+def show_copyable(
+    screen: Screen[Any], analysis: str, parameters: dict[str, Any], session: str, *, python: bool
+) -> None:
+    text = (python_call if python else command_line)(analysis, parameters, session)
+    screen.app.copy_to_clipboard(text)
+    screen.app.push_screen(Notice("Copied, if your terminal allows it", text))
+
+
+class ResultScreen(Screen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "back", "Back"),
+        Binding("right_square_bracket", "table(1)", "Table", key_display="]"),
+        Binding("left_square_bracket", "table(-1)", "Previous table", show=False),
+        Binding("g", "figure", "Figure"),
+        Binding("z", "zoom", "Zoom"),
+        Binding("e", "export", "Export"),
+        Binding("p", "plot", "Save figure"),
+        Binding("q", "query", "Search for it"),
+        Binding("a", "analyse", "Another analysis of these hits", show=False),
+        Binding("o", "options", "Change the options", show=False),
+        Binding("b", "notes", "All notes", show=False),
+        Binding("y", "copy(False)", "Copy as a command", show=False),
+        Binding("Y", "copy(True)", "Copy as Python", show=False),
+    ]
+
+    def __init__(self, desk: Desk, title: str, result: Result) -> None:
+        super().__init__()
+        self.desk, self._heading, self.result = desk, title, result
+        self._table = result.names[0]
+        self._page, self._layout_name = 0, "both"
+        self.plot, self.table = PlotView(), TableView(desk.jobs)
+        self.lines = CodingPanel(desk, self._search_lines)
+        self._tabs = Tabs(
+            *(Tab(name, id=f"table-{number}") for number, name in enumerate(result.names))
+        )
+        self._tabs.can_focus = False
+        self._activity = Activity(desk.jobs)
+
+    def compose(self) -> ComposeResult:
+        yield Plain(self._heading, classes="title")
+        yield self.plot
+        yield self._tabs
+        yield self.table
+        yield self.lines
+        yield Plain(self.result.failure or "", classes="fault")
+        yield Plain("\n".join(self.result.notes), classes="notes")
+        yield self._activity
+        yield Footer(compact=True, show_command_palette=False)
+
+    def on_mount(self) -> None:
+        self._show_table()
+
+    def _search_lines(self, values: dict[str, Any]) -> Result:
+        search = command("search")
+        context = Context(self.desk.folder, steps=_Lines(self.result.rows(self._table)))
+        return execute(context, search, search.parameters.parse(values))
+
+    def _show_table(self) -> None:
+        rows = self.result.rows(self._table)
+        if isinstance(rows, Concordance):
+            self.lines.values = {"corpus": rows.hits.corpus.name, "query": "step:lines"}
+            self.lines.show(None, rows)
+        else:
+            self.table.show(rows)
+        self._arrange()
+
+    @property
+    def _pages(self) -> list[tuple[Figure, list[Panel]]]:
+        return [
+            (figure, page)
+            for figure in self.result.figures
+            for page in pages(figure, self.app.size.width)
+        ]
+
+    def _arrange(self) -> None:
+        concordance, tables = (
+            isinstance(self.result.rows(self._table), Concordance),
+            self._layout_name != "figure",
+        )
+        self.plot.display = bool(self.result.figures) and self._layout_name != "table"
+        self._tabs.display = tables and len(self.result.names) > 1
+        self.table.display, self.lines.display = tables and not concordance, tables and concordance
+        self.set_focus(self.plot if not tables else self.lines.view if concordance else self.table)
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        if self.result.figures:
+            self.plot.show(self._pages[self._page % len(self._pages)][1])
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        provenance = self.result.provenance
+        return {
+            "table": len(self.result.names) > 1,
+            "figure": len(self._pages) > 1,
+            "zoom": bool(self.result.figures),
+            "plot": bool(self.result.figures),
+            "query": bool(
+                provenance and self.table.display and "query" in (self.table.current or {})
+            ),
+            "analyse": bool(provenance and "corpus" in provenance.parameters),
+            "options": bool(provenance),
+            "copy": bool(provenance),
+        }.get(action, True)
+
+    def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
+        name = self.result.names[int(str(event.tab.id).removeprefix("table-"))]
+        if name != self._table:
+            self._table = name
+            self._show_table()
+            self.refresh_bindings()
+
+    def on_paged_view_moved(self) -> None:
+        self._activity.tick(self.table.position if self.table.display else "")
+
+    def on_table_view_opened(self, event: TableView.Opened) -> None:
+        if self._table in self.result.line_sources:
+            open_lines(self, self.desk.jobs, self.result, self._table, event.row, event.column)
+        else:
+            self.app.push_screen(
+                Notice(
+                    f"Row {event.row + 1}", "\n".join(f"{n}: {v}" for n, v in event.values.items())
+                )
+            )
+
+    def on_plot_view_opened(self, event: PlotView.Opened) -> None:
+        open_lines(self, self.desk.jobs, self.result, event.table, event.row)
+
+    def action_back(self) -> None:
+        if not self.lines.close_passage() and not self.lines.stop_coding():
+            self.dismiss()
+
+    def action_table(self, step: int) -> None:
+        self._layout_name = "both" if self._layout_name == "figure" else self._layout_name
+        (self._tabs.action_next_tab if step > 0 else self._tabs.action_previous_tab)()
+
+    def action_figure(self) -> None:
+        self._page += 1
+        self._layout_name = "both" if self._layout_name == "table" else self._layout_name
+        self._arrange()
+
+    def action_zoom(self) -> None:
+        self._layout_name = _LAYOUTS[(_LAYOUTS.index(self._layout_name) + 1) % len(_LAYOUTS)]
+        self._arrange()
+
+    def action_export(self) -> None:
+        rows = self.result.rows(self._table)
+        ask_and_save(
+            self,
+            self.desk.jobs,
+            f"{self._table}.xlsx",
+            TABLE_WRITERS,
+            lambda path: save_table(rows, path),
+        )
+
+    def action_plot(self) -> None:
+        figure = self._pages[self._page % len(self._pages)][0]
+        ask_and_save(
+            self,
+            self.desk.jobs,
+            f"{figure.name}.pdf",
+            FIGURE_ENDINGS,
+            lambda path: save_figure(figure, path),
+        )
+
+    @property
+    def _parameters(self) -> dict[str, Any]:
+        return self.result.provenance.parameters if self.result.provenance else {}
+
+    def action_query(self) -> None:
+        query = (self.table.current or {}).get("query")
+        self.post_message(
+            SearchFor(self._parameters.get("corpus") or self.desk.memory.corpus, str(query))
+        )
+
+    def action_analyse(self) -> None:
+        shared = ("corpus", "query", "variant", "where", "coding", "keep", "slot")
+        self.post_message(
+            ChooseAnalysis(
+                {name: value for name, value in self._parameters.items() if name in shared}
+            )
+        )
+
+    def action_options(self) -> None:
+        if self.result.provenance:
+            self.post_message(OpenForm(self.result.provenance.analysis, self._parameters))
+
+    def action_notes(self) -> None:
+        self.app.push_screen(Notice("Notes", "\n\n".join(self.result.notes) or "There are none."))
+
+    def action_copy(self, python: bool) -> None:
+        if self.result.provenance:
+            show_copyable(
+                self,
+                self.result.provenance.analysis,
+                self._parameters,
+                self.desk.memory.session,
+                python=python,
+            )

@@ -1,0 +1,1 @@
+"""The query line, the concordance, and coding."""

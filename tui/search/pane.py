@@ -1,0 +1,183 @@
+"""The Search tab: a query line above its concordance."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.widgets import Input
+
+from workbench.analyses.shared.context import Context
+from workbench.analyses.shared.documents import timeline
+from workbench.analyses.shared.selection import SelectedLines
+from workbench.analyses.shared.tallies import Estimate
+from workbench.core.errors import QueryError
+from workbench.core.result import Result
+from workbench.query.phrase import is_phrase, phrase_query
+from workbench.store.sql_rules import is_select
+
+from ..desk import ChooseAnalysis, Desk, OpenForm, WorkspaceChanged
+from ..dialogs.picker import Picker
+from ..memory import remember
+from ..views.status import Plain
+from .coding_panel import CodingPanel
+from .completion import Completer
+from .concordance import ConcordancePanel
+from .guide import EXAMPLES
+from .query_line import QueryLine
+
+_BARS = " ▁▂▃▄▅▆▇█"
+_FOR_ANALYSES = ("corpus", "query", "where", "coding", "keep")
+
+
+class SearchPane(Vertical):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("a", "analyse", "Analyse"),
+        Binding("o", "options", "All options of search", show=False),
+        Binding("ctrl+g", "guide", "Guide"),
+        Binding("slash", "edit", "Edit the query", show=False),
+        Binding("escape", "back", "Back to the query", show=False),
+    ]
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.desk = desk
+        self.line = QueryLine(desk.memory.query, desk.memory.queries)
+        self.panel = CodingPanel(desk, self._search)
+        self._corpus, self._hint = Plain(classes="corpus"), Plain(classes="offers")
+        self._fault = Plain(classes="fault")
+        self._step: str | None = None  # the step that this query made, which its views replace
+
+    def compose(self) -> ComposeResult:
+        yield Horizontal(self._corpus, self.line, classes="query")
+        yield self._hint
+        yield self._fault
+        yield self.panel
+
+    def enter(self) -> None:
+        (self.panel.view if self.panel.view.length else self.line).focus()
+
+    def use(self, corpus: str, values: dict[str, Any] | None = None) -> None:
+        """Turn to a corpus, and perhaps search it. What searches need is loaded meanwhile."""
+        desk = self.desk
+        desk.memory.corpus = corpus
+        self._corpus.say(f"{corpus} ›")
+        self.line.completer = None
+        self.panel.values = {}
+        self.panel.show(None, None)
+        if values:
+            self.panel.search(values, self._failed)
+
+        def load() -> Completer:
+            stored = desk.folder.corpus(corpus)
+            stored.prepare()
+            return Completer(stored)
+
+        desk.jobs.start(
+            "", load, lambda completer: setattr(self.line, "completer", completer), key=self
+        )
+
+    def _search(self, values: dict[str, Any]) -> Result:
+        query = values["query"]
+        if is_phrase(query) and not (is_select(query) and "cpos" in query):
+            values["query"] = phrase_query(self.desk.folder.corpus(values["corpus"]), query)
+        return self.desk.compute("search", values, typed=())[0]
+
+    def submit(self, text: str | None = None) -> None:
+        if text is not None:
+            self.line.set(text)
+        memory, typed = self.desk.memory, self.line.value
+        self._hint.say("")
+        if not memory.corpus:
+            self._fault.say("There is no corpus yet. Press F2 to add one.")
+        elif typed.strip():
+            remember(memory.queries, typed)
+            kept = {name: self.panel.values.get(name) for name in ("where", "coding")}
+            self.panel.search({"corpus": memory.corpus, "query": typed, **kept}, self._failed)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self.submit()
+
+    def on_query_line_offered(self) -> None:
+        self.desk.memory.query = self.line.value
+        self._fault.say("")
+        self._hint.say(self.line.offers.line())
+
+    def _failed(self, error: Exception) -> None:
+        self._fault.say(str(error))
+        if isinstance(error, QueryError):
+            self.line.mark(error.column)
+
+    def on_concordance_panel_searched(self, event: ConcordancePanel.Searched) -> None:
+        desk, result, panel = self.desk, event.result, self.panel
+        self._fault.say("")
+        desk.memory.search = panel.values
+        if not event.adjusted:
+            self._step = None
+            if panel.values["query"] != self.line.value and is_phrase(self.line.value):
+                self._hint.say(f"Searched as {panel.values['query']}")
+            if len(result) and self.line.has_focus:
+                panel.view.focus()
+        step, panel.trend = self._step, ""
+
+        def drawn(trend: str) -> None:
+            panel.trend = trend
+            panel.summarize()
+
+        def record() -> str | None:
+            known = [each.name for each in desk.study().file.steps]
+            name = desk.record(result, step if step in known else None)
+            return name if name == step or name not in known else None
+
+        def recorded(name: str | None) -> None:
+            self._step = name if result is panel.result else self._step
+            self.post_message(WorkspaceChanged())
+
+        desk.jobs.start("", lambda: self._trend(result), drawn, key=self._hint)
+        if len(result):
+            desk.jobs.start("", record, recorded)
+
+    def _trend(self, result: Result) -> str:
+        rows = result.rows()
+        if not isinstance(rows, SelectedLines) or not len(rows):
+            return ""
+        selection = rows.selection
+        if (
+            not selection.corpus.documents["year"]
+            .is_not_null()
+            .to_numpy()[selection.documents]
+            .any()
+        ):
+            return ""
+        line = timeline(
+            Context(self.desk.folder), selection.corpus, selection.documents, None, about=20
+        )
+        rates = np.nan_to_num(Estimate(selection, line).hits / line.sizes)
+        levels = np.ceil(rates / max(rates.max(), 1e-300) * (len(_BARS) - 1)).astype(int)
+        bars = "".join(_BARS[level] for level in levels)
+        return f"{line.periods.first[0]} {bars} {line.periods.first[-1]}"
+
+    def action_analyse(self) -> None:
+        values = {
+            name: self.panel.values[name] for name in _FOR_ANALYSES if name in self.panel.values
+        }
+        self.post_message(ChooseAnalysis(values or {"corpus": self.desk.memory.corpus}))
+
+    def action_options(self) -> None:
+        self.post_message(
+            OpenForm("search", self.panel.values or {"corpus": self.desk.memory.corpus})
+        )
+
+    def action_guide(self) -> None:
+        picker = Picker("CQL by example. Enter runs one.", EXAMPLES, stacked=True)
+        self.app.push_screen(picker, lambda query: self.submit(query) if query else None)
+
+    def action_edit(self) -> None:
+        self.line.focus().select_all()
+
+    def action_back(self) -> None:
+        if self.line.has_focus:
+            self.panel.view.focus()
+        elif not self.panel.close_passage() and not self.panel.stop_coding():
+            self.line.focus()

@@ -1,0 +1,113 @@
+"""The line in which a query is typed."""
+
+import re
+from typing import ClassVar
+
+from rich.highlighter import Highlighter
+from rich.text import Text
+from textual.binding import Binding, BindingType
+from textual.message import Message
+from textual.widgets import Input
+
+from ..views.offers import Offers
+from .completion import Completer
+
+_PARTS = re.compile(
+    r"""(?P<string>"(?:[^"\\]|\\.)*"?(?:%\w+)?)|(?P<label>@|\w+:(?![:\]]))|(?P<word>\b(?:within|child|head)\b|</?\w+/?>|::)"""
+)
+
+
+class _CqlHighlighter(Highlighter):
+    def __init__(self) -> None:
+        self.styles: dict[str | None, str] = {}
+        self.fault: int | None = None
+
+    def highlight(self, text: Text) -> None:
+        for part in _PARTS.finditer(text.plain):
+            text.stylize(self.styles.get(part.lastgroup, ""), *part.span())
+        if self.fault is not None:
+            start = min(self.fault, len(text) - 1)
+            text.stylize("bold reverse underline red", start, start + 1)
+
+
+class QueryLine(Input):
+    """Type plain words, or CQL such as `[lemma="give"] [] "up"`. Tab completes attributes and
+    values, up and down go through earlier queries, and ctrl+g lists examples that run.
+    """
+
+    HELP = " ".join(str(__doc__).split())
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "submit", "Search"),
+        Binding("tab", "complete", "Complete", show=False),
+        Binding("up", "recall(-1)", "Earlier", key_display="↑"),
+        Binding("down", "recall(1)", "Later query", show=False),
+    ]
+
+    class Offered(Message):
+        pass
+
+    def __init__(self, value: str, history: list[str]) -> None:
+        self._marks = _CqlHighlighter()
+        super().__init__(
+            value,
+            'Words, or CQL: [lemma="give"] [] "up"',
+            self._marks,
+            select_on_focus=False,
+            compact=True,
+        )
+        self._history, self._back, self._unsent = history, 0, ""
+        self.completer: Completer | None = None
+        self.offers = Offers()
+        self._offered_at = 0
+        self._completed: str | None = value  # the text that needs no new offers
+
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, lambda _: self._colour(), immediate=True)
+        self._colour()
+
+    def _colour(self) -> None:
+        string, label = (
+            ("#7FD88F", "#56B4E9") if self.app.current_theme.dark else ("#00702A", "#0060A0")
+        )
+        self._marks.styles = {"string": string, "label": f"bold {label}", "word": "bold"}
+
+    def set(self, text: str) -> None:
+        self._completed, self.offers = text, Offers()
+        self.value, self.cursor_position = text, len(text)
+
+    def mark(self, column: int) -> None:
+        self._marks.fault = self.cursor_position = column - 1
+        self.focus().refresh()
+
+    def on_input_changed(self) -> None:
+        self._marks.fault = None
+        if self.value != self._completed:
+            self._completed = None
+            before = self.value[: self.cursor_position]
+            self.offers = Offers(*self.completer.offers(before)) if self.completer else Offers()
+        self._offered_at = self.cursor_position
+        self.post_message(self.Offered())
+
+    def action_complete(self) -> None:
+        if not self.offers.choices or self.cursor_position != self._offered_at:
+            self.screen.focus_next()
+            return
+        replaced, text = self.offers.take()
+        start, end = self.cursor_position - replaced, self.cursor_position
+        closes = text.endswith('"') and not text.endswith('="') and self.value[end : end + 1] == '"'
+        self.replace(text, start, end + closes)
+        self._offered_at = self.cursor_position
+        self._completed = self.value if len(self.offers.choices) > 1 else None
+
+    def action_recall(self, step: int) -> None:
+        if not self._back:
+            self._unsent = self.value
+        earlier = [query for query in self._history if query != self._unsent]
+        if step > 0 and not self._back:
+            self.screen.focus_next()
+            return
+        self._back = min(self._back - step, len(earlier))
+        self.set(earlier[-self._back] if self._back else self._unsent)
+
+    def on_input_submitted(self) -> None:
+        self._back, self.offers = 0, Offers()

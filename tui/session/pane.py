@@ -1,0 +1,220 @@
+"""The Session tab: the steps so far, to open, edit, rerun and share."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+import polars as pl
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+
+from workbench.core.rows import FrameRows
+from workbench.sessions.editing import edit_step, remove_step
+from workbench.sessions.file import StepEntry, session_names, session_path
+from workbench.sessions.study import Study
+from workbench.sessions.wording import command_line
+
+from ..desk import Desk, OpenForm, ShowResult, WorkspaceChanged
+from ..dialogs.picker import Picker
+from ..dialogs.prompt import Notice, Prompt
+from ..results.screen import show_copyable
+from ..views.status import Plain
+from ..views.table import TableView
+
+_NEW = "new…"
+_STATES = {"current": "✓ current", "new": "· not run", "edited": "! edited", "stale": "! stale"}
+_ON_A_STEP = ("edit", "note", "rename", "remove", "copy")
+
+
+class SessionPane(Vertical):
+    """Every search, analysis and SELECT is saved here as you go. A step is stale once something
+    that it reads has changed. `r` reruns them all and says what is the same; `u` also records it.
+    """
+
+    HELP = " ".join(str(__doc__).split())
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("r", "rerun(False)", "Rerun"),
+        Binding("u", "rerun(True)", "Rerun, and record the new results", show=False),
+        Binding("e", "edit", "Edit"),
+        Binding("n", "note", "Note"),
+        Binding("m", "rename", "Rename the step", show=False),
+        Binding("x,delete", "remove", "Delete the step", show=False),
+        Binding("y", "copy(False)", "Copy"),
+        Binding("Y", "copy(True)", "Copy as Python", show=False),
+        Binding("o", "switch", "Sessions"),
+        Binding("d", "compare", "Compare with another session", show=False),
+        Binding("c", "form('session run')", "Repeat on another corpus", show=False),
+        Binding("p", "form('session report', '.html')", "Report"),
+        Binding("w", "form('session export', '.toml')", "Export with its codings", show=False),
+    ]
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.desk = desk
+        self.table = TableView(desk.jobs)
+        self._heading, self._detail = Plain(classes="summary"), Plain(classes="detail")
+        self._steps: dict[str, StepEntry] = {}
+
+    def compose(self) -> ComposeResult:
+        yield from (self._heading, self.table, self._detail)
+
+    def enter(self) -> None:
+        self.table.focus()
+        self.reload()
+
+    def reload(self) -> None:
+        def read() -> tuple[Study, pl.DataFrame]:
+            study = self.desk.study()
+            rows = [
+                (
+                    step.name,
+                    step.analysis,
+                    _STATES[study.state(step.name)],
+                    step.note or str(step.parameters.get("query", "")),
+                )
+                for step in study.file.steps
+            ]
+            return study, pl.DataFrame(
+                rows, dict.fromkeys(["step", "analysis", "state", "about"], pl.String), orient="row"
+            )
+
+        def listed(outcome: tuple[Study, pl.DataFrame]) -> None:
+            study, table = outcome
+            self._steps = {step.name: step for step in study.file.steps}
+            about = (
+                study.file.title
+                if table.height
+                else "no steps yet. Searches and analyses are saved here."
+            )
+            self._heading.say(f"Session {study.name}" + f": {about}" * bool(about))
+            self.table.show(FrameRows(table), self.table.row)
+            self.refresh_bindings()
+
+        self.desk.jobs.start("", read, listed, key=self)
+
+    @property
+    def _step(self) -> StepEntry | None:
+        return self._steps.get((self.table.current or {}).get("step", ""))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return action not in _ON_A_STEP or self._step is not None
+
+    def on_paged_view_moved(self) -> None:
+        step = self._step
+        self._detail.say("")
+        if step:
+            self.desk.jobs.start(
+                "",
+                lambda: f"{step.note}\n{command_line(step.analysis, step.parameters)}".strip(),
+                self._detail.say,
+                lambda error: self._detail.say(str(error)),
+                key=self._detail,
+            )
+
+    def on_table_view_opened(self, event: TableView.Opened) -> None:
+        name = event.values["step"]
+
+        def work() -> ShowResult:
+            study = self.desk.study()
+            result = study.result(name)
+            if study.state(name) == "new":
+                study.accept([name])
+            return ShowResult(
+                f"{name}: {self._steps[name].note or self._steps[name].analysis}", result
+            )
+
+        self.desk.jobs.start(f"Running {name}", work, self.post_message, key=self.table)
+
+    def _change(self, change: Callable[[Study], object]) -> None:
+        self.desk.jobs.start("", lambda: change(self.desk.study()), lambda _: self.reload())
+
+    def _run(self, title: str, name: str, /, **values: object) -> None:
+        self.desk.jobs.start(
+            title, lambda: ShowResult(title, self.desk.compute(name, values)[0]), self.post_message
+        )
+
+    def action_rerun(self, update: bool) -> None:
+        name = self.desk.memory.session
+        self._run(f"Rerun of {name}", "session run", name=name, update=update)
+
+    def action_edit(self) -> None:
+        if step := self._step:
+            self.post_message(OpenForm(step.analysis, step.parameters, step.name))
+
+    def _ask(self, question: str, value: str, key: str) -> None:
+        assert self._step
+        name = self._step.name
+
+        def answered(text: str | None) -> None:
+            if text is not None:
+                self._change(
+                    lambda study: (
+                        edit_step(study, name, note=text)
+                        if key == "note"
+                        else edit_step(study, name, rename=text)
+                    )
+                )
+
+        self.app.push_screen(Prompt(question, value), answered)
+
+    def action_note(self) -> None:
+        if step := self._step:
+            self._ask(f"A note on {step.name}", step.note, "note")
+
+    def action_rename(self) -> None:
+        if step := self._step:
+            self._ask("The step's new name", step.name, "rename")
+
+    def action_remove(self) -> None:
+        if step := self._step:
+            question = Notice(
+                f"Delete the step {step.name}?", step.note, "enter deletes it · esc keeps it"
+            )
+            self.app.push_screen(
+                question,
+                lambda yes: (
+                    self._change(lambda study: remove_step(study, step.name)) if yes else None
+                ),
+            )
+
+    def action_copy(self, python: bool) -> None:
+        if step := self._step:
+            show_copyable(
+                self.screen, step.analysis, step.parameters, self.desk.memory.session, python=python
+            )
+
+    def action_switch(self) -> None:
+        def named(name: str | None) -> None:
+            if name == _NEW:
+                self.app.push_screen(Prompt("The new session's name"), named)
+            elif name:
+                self.desk.jobs.start(
+                    "", lambda: session_path(self.desk.folder, name), lambda _: opened(name)
+                )
+
+        def opened(name: str) -> None:
+            self.desk.memory.session = name
+            self.post_message(WorkspaceChanged())
+
+        choices = [(name, "") for name in session_names(self.desk.folder)]
+        self.app.push_screen(
+            Picker("Work in the session", [*choices, (_NEW, "start another")]), named
+        )
+
+    def action_compare(self) -> None:
+        own = self.desk.memory.session
+        others = [(name, "") for name in session_names(self.desk.folder) if name != own]
+        self.app.push_screen(
+            Picker(f"Compare {own} with", others),
+            lambda other: (
+                self._run(f"{own} (a) against {other} (b)", "session diff", a=own, b=other)
+                if other
+                else None
+            ),
+        )
+
+    def action_form(self, name: str, ending: str = "") -> None:
+        session = self.desk.memory.session
+        self.post_message(
+            OpenForm(name, {"name": session} | ({"output": session + ending} if ending else {}))
+        )

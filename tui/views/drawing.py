@@ -1,0 +1,305 @@
+"""Drawing one panel of a figure on a terminal canvas."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from rich.cells import cell_len
+from textual.geometry import Region
+from textual_hires_canvas import Canvas, HiResMode
+
+from workbench.core.arrays import Floats
+from workbench.core.figure import Layer, Panel
+from workbench.output.text import cell_text, printable
+
+# Series differ in these as well as in colour.
+MARKERS = "●■▲◆✚○□△"
+SHADES = "█▓▒░▚"
+
+
+@dataclass(frozen=True)
+class Palette:
+    series: list[str]
+    muted: str
+    text: str
+    labels: list[str]
+
+    def number(self, layer: Layer) -> int:
+        return self.labels.index(layer.label) if layer.label in self.labels else 0
+
+    def colour(self, layer: Layer) -> str:
+        return self.muted if layer.muted else self.series[self.number(layer) % len(self.series)]
+
+    def symbol(self, layer: Layer) -> str:
+        if layer.kind in ("segments", "arrows"):
+            return "→" if layer.kind == "arrows" else "┬" if layer.muted else "━"
+        if layer.muted and layer.kind != "bars":
+            return "·"
+        symbols = SHADES if layer.kind == "bars" else MARKERS
+        return symbols[self.number(layer) % len(symbols)]
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A point on the canvas that stands for a row of a table."""
+
+    x: int
+    y: int
+    text: str
+    table: str
+    row: int
+
+
+@dataclass(frozen=True)
+class Scale:
+    low: float
+    high: float
+    start: int  # the cells of `low` and of `high`
+    stop: int
+
+    @classmethod
+    def over(cls, values: list[float], start: int, stop: int) -> "Scale":
+        finite = [value for value in values if math.isfinite(value)] or [0]
+        low, high = min(finite), max(finite)
+        return cls(low, high, start, stop) if low < high else cls(low - 1, high + 1, start, stop)
+
+    def __call__(self, values: list[float] | Floats) -> Floats:
+        share = (np.asarray(values, dtype=float) - self.low) / (self.high - self.low)
+        return np.asarray(self.start + 0.5 + share * (self.stop - self.start))
+
+    def ticks(self, most: int, names: list[str]) -> list[tuple[int, str]]:
+        if names:
+            return [
+                (int(at), printable(name))
+                for at, name in zip(self(np.arange(len(names), dtype=float)), names, strict=True)
+            ]
+        rough = (self.high - self.low) / max(most, 1)
+        unit = 10 ** math.floor(math.log10(rough))
+        step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
+        values = (
+            np.arange(math.ceil(self.low / step), math.floor(self.high / step) + 1) * step + 0.0
+        )
+        return [(int(at), f"{value:.6g}") for at, value in zip(self(values), values, strict=True)]
+
+
+def write(canvas: Canvas, x: int, y: int, text: str, style: str) -> None:
+    """As text: the canvas's own method reads markup."""
+    for character in printable(text):
+        if width := cell_len(character):
+            canvas.set_pixel(x, y, character, style)
+            if width == 2:
+                canvas.set_pixel(x + 1, y, "", style)
+            x += width
+
+
+class PanelDrawing:
+    def __init__(self, canvas: Canvas, panel: Panel, area: Region, palette: Palette) -> None:
+        self._canvas, self._panel, self._area, self._palette = canvas, panel, area, palette
+        self.spots: list[list[Spot]] = []  # a list for each layer
+        self._tops: list[Floats] = []
+        stacks: dict[float, float] = {}
+        for layer in panel.layers:
+            tops = np.array(layer.y, dtype=float)
+            if layer.kind == "bars":
+                tops = np.nan_to_num(tops) + [stacks.get(x, 0) for x in layer.x]
+                stacks.update(zip(layer.x, tops, strict=True))
+            self._tops.append(tops)
+        top, bottom = area.y + 1, area.bottom - 3
+        self._y = Scale.over(self._heights(), bottom, top)
+        dropped = max(len(panel.y_ticks) - (bottom - top + 1), 0)  # the lowest, for want of rows
+        if panel.y_ticks:
+            lowest = min(bottom, top + len(panel.y_ticks) - 1)
+            self._y = Scale(dropped - 1e-9, len(panel.y_ticks) - 1, lowest, top)
+        self._ticks = self._y.ticks((bottom - top) // 2 + 1, panel.y_ticks)[dropped:]
+        self._margin = min(max((cell_len(t) for _, t in self._ticks), default=0), area.width // 3)
+        across = [x for layer in panel.layers for x in (*layer.x, *layer.x2)]
+        self._bar = 0.4 * float(np.diff(np.unique(list(stacks))).min()) if len(stacks) > 1 else 0.4
+        across += [x + side * self._bar for x in stacks for side in (-1, 1)]
+        self._x = Scale.over(across, area.x + self._margin + 1, area.right - 3)
+        self._inside = Region.from_corners(self._x.start, top, self._x.stop + 1, bottom + 1)
+
+    def _heights(self) -> list[float]:
+        layers = list(zip(self._panel.layers, self._tops, strict=True))
+        zero = self._panel.from_zero or any(layer.kind == "bars" for layer, _ in layers)
+        return [
+            y for layer, tops in layers for y in (*tops, *layer.y2, *layer.low, *layer.high)
+        ] + [0.0] * zero
+
+    def draw(self) -> None:
+        layers = list(zip(self._panel.layers, self._tops, strict=True))
+        for layer, _ in layers:
+            self._band(layer)
+        for layer, tops in sorted(layers, key=lambda pair: not pair[0].muted):
+            self._layer(layer, tops)
+        self._axes()
+        self._labels()
+
+    def _axes(self) -> None:
+        canvas, panel, area, box, palette = (
+            self._canvas,
+            self._panel,
+            self._area,
+            self._inside,
+            self._palette,
+        )
+        canvas.set_pixels([(box.x - 1, y) for y in range(box.y, box.bottom)], "│", palette.muted)
+        write(canvas, box.x - 1, box.bottom, "└" + "─" * box.width, palette.muted)
+        for y, text in self._ticks:
+            short = text[: self._margin]
+            write(canvas, box.x - 1 - cell_len(short), y, short + "┤", palette.text)
+        free = area.x
+        for x, text in self._x.ticks(box.width // 9, panel.x_ticks):
+            if free <= (start := min(x - cell_len(text) // 2, area.right - 1 - cell_len(text))):
+                canvas.set_pixel(x, box.bottom, "┬", palette.muted)
+                write(canvas, start, box.bottom + 1, text, palette.text)
+                free = start + cell_len(text) + 1
+        if cell_len(panel.x_label) + 2 < box.width // 2:
+            write(
+                canvas,
+                box.right - cell_len(panel.x_label) - 1,
+                box.bottom,
+                f" {panel.x_label}",
+                palette.text,
+            )
+        heading = ": ".join(filter(None, (panel.title, panel.y_label)))[: area.width - 1]
+        write(canvas, area.x, area.y, heading, f"bold {palette.text}")
+
+    def _band(self, layer: Layer) -> None:
+        if not layer.low:
+            return
+        scale, x = self._y, self._x(layer.x)
+        ends = scale(layer.high), scale(layer.low)
+        columns = (
+            np.arange(int(np.nanmin(x)), int(np.nanmax(x)) + 1) + 0.5 if layer.kind == "line" else x
+        )
+        tops, bottoms = (
+            np.interp(columns, x, end) if layer.kind == "line" else end for end in ends
+        )
+        spans = [
+            span for span in zip(columns, tops, bottoms, strict=True) if np.isfinite(span).all()
+        ]
+        cells = [
+            (int(at), y) for at, top, bottom in spans for y in range(int(top), int(bottom) + 1)
+        ]
+        self._canvas.set_pixels(
+            cells, "░" if layer.kind == "line" else "│", f"dim {self._palette.muted}"
+        )
+
+    def _layer(self, layer: Layer, tops: Floats) -> None:
+        canvas, scale = self._canvas, self._y
+        colour, symbol = self._palette.colour(layer), self._palette.symbol(layer)
+        x, y = self._x(layer.x), scale(tops)
+        seen = np.isfinite(x + y) & (y < self._inside.bottom) & (tops >= scale.low)
+        if layer.kind == "line":
+            self._lines(
+                np.column_stack([x[:-1], y[:-1], x[1:], y[1:]])[seen[:-1] & seen[1:]], colour
+            )
+        elif layer.kind == "bars":
+            edges = self._x(np.subtract(layer.x, self._bar)), self._x(np.add(layer.x, self._bar))
+            for left, right, top, base in zip(
+                *edges, y, scale(tops - np.nan_to_num(layer.y)), strict=True
+            ):
+                rows = range(
+                    round(min(top, base)),
+                    min(round(max(top, base)) + (base >= scale.start), self._inside.bottom),
+                )
+                canvas.set_pixels(
+                    [
+                        (a, b)
+                        for a in range(int(left), max(int(right), int(left) + 1))
+                        for b in rows
+                    ],
+                    symbol,
+                    colour,
+                )
+        elif layer.kind in ("segments", "arrows"):
+            ends = np.column_stack([x, y, self._x(layer.x2), scale(layer.y2)])
+            self._segments(ends[seen & np.isfinite(ends).all(axis=1)], layer, colour)
+            x = (x + ends[:, 2]) / 2
+        cells = np.column_stack([x, y])[seen].astype(int)
+        if layer.kind == "points" or (
+            layer.kind == "line" and layer.markers and 2 * len(x) <= self._inside.width
+        ):
+            canvas.set_pixels(
+                [(a, b) for a, b in np.unique(cells, axis=0).tolist()], symbol, colour
+            )
+        if layer.rows:
+            self.spots.append(
+                [
+                    self._spot(layer, n, *cell)
+                    for n, cell in zip(np.flatnonzero(seen).tolist(), cells.tolist(), strict=True)
+                ]
+            )
+
+    def _spot(self, layer: Layer, number: int, x: int, y: int) -> Spot:
+        def named(value: float, names: list[str]) -> str:
+            if names and 0 <= value < len(names):
+                return names[round(value)]
+            return f"{value:.0f}" if value.is_integer() else cell_text("", value)
+
+        panel = self._panel
+        words = [
+            layer.label,
+            *layer.texts[number : number + 1],
+            named(layer.x[number], panel.x_ticks),
+            named(layer.y[number], panel.y_ticks),
+        ]
+        return Spot(x, y, ", ".join(filter(None, words)), layer.table, layer.rows[number])
+
+    def _lines(self, ends: Floats, colour: str) -> None:
+        self._canvas.draw_hires_lines(
+            [(a, b, c, d) for a, b, c, d in ends.tolist()], HiResMode.BRAILLE, colour
+        )
+
+    def _segments(self, ends: Floats, layer: Layer, colour: str) -> None:
+        """Upright and level ones in box characters, which keeps a dendrogram legible."""
+        level, upright = ends[:, 1] == ends[:, 3], ends[:, 0] == ends[:, 2]
+        self._lines(ends[~level & ~upright][:500], colour)
+        cells = ends.astype(int)
+        for x, y, _, y2 in cells[upright & ~level].tolist():
+            self._canvas.set_pixels(
+                [(x, row) for row in range(min(y, y2), max(y, y2) + 1)], "│", colour
+            )
+        for x, y, x2, _ in cells[level].tolist():
+            low, high = sorted((x, x2))
+            for column in range(low, high + 1):
+                crossed = self._canvas.get_pixel(column, y)[0] == "│"
+                corner = "┌" if column == low else "┐" if column == high else "┴"
+                self._canvas.set_pixel(
+                    column,
+                    y,
+                    "━" if not layer.muted else corner if crossed and low < high else "─",
+                    colour,
+                )
+        if layer.kind == "arrows":
+            for x, y, x2, y2 in ends[:500].tolist():
+                turn = round(math.atan2(2 * (y - y2), x2 - x) / (math.pi / 4)) % 8
+                self._canvas.set_pixel(int(x2), int(y2), "→↗↑↖←↙↓↘"[turn], colour)
+
+    def _labels(self) -> None:
+        taken: set[tuple[int, int]] = set()
+        for layer in sorted(self._panel.layers, key=lambda layer: layer.muted):
+            for text, x, y in zip(
+                layer.texts[:300],
+                self._x(layer.x),
+                self._y(layer.y),
+                strict=False,
+            ):
+                if text and math.isfinite(x + y):
+                    start = (
+                        int(x) + 1
+                        if x + 1 + cell_len(text) < self._inside.right
+                        else int(x) - cell_len(text)
+                    )
+                    cells = {
+                        (column, int(y)) for column in range(start - 1, start + cell_len(text) + 1)
+                    }
+                    if start >= self._inside.x and not cells & taken:
+                        taken |= cells
+                        write(
+                            self._canvas,
+                            start,
+                            int(y),
+                            text,
+                            self._palette.muted if layer.muted else self._palette.text,
+                        )

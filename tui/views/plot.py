@@ -1,0 +1,141 @@
+"""A figure in the terminal, with a cursor on the points that stand for rows."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.geometry import Region
+from textual.message import Message
+from textual_hires_canvas import Canvas
+
+from workbench.core.figure import Figure, Panel
+
+from .drawing import Palette, PanelDrawing, Spot, write
+
+_PANEL_WIDTH = 24
+_SMALLEST = 6
+_SERIES = {
+    True: ["#56B4E9", "#E69F00", "#2FD3A4", "#E793C3", "#F0E442", "#FF7F45"],
+    False: ["#0072B2", "#C24E00", "#00785A", "#A8477F", "#7A6A00", "#000000"],
+}
+
+
+def _one_axis_each(panel: Panel) -> list[Panel]:
+    """Characters are too coarse to lay a curve over a dendrogram, so they go side by side."""
+    left = [layer for layer in panel.layers if not layer.right_axis]
+    right = [layer for layer in panel.layers if layer.right_axis]
+    parts = [(right, panel.right_label), (left, panel.y_label)]
+    return [
+        panel.model_copy(update={"layers": own, "y_label": label}) for own, label in parts if own
+    ]
+
+
+def pages(figure: Figure, width: int) -> list[list[Panel]]:
+    """The panels in as few rows as leave each of them room."""
+    rows: list[list[Panel]] = [[]]
+    for panel in (part for whole in figure.panels for part in _one_axis_each(whole)):
+        row = [*rows[-1], panel]
+        narrowest = width * min(each.width for each in row) / sum(each.width for each in row)
+        if rows[-1] and narrowest < _PANEL_WIDTH:
+            rows.append([])
+        rows[-1].append(panel)
+    return rows
+
+
+class PlotView(Canvas, can_focus=True):
+    """Left and right move along a series, up and down between series. Enter opens the point."""
+
+    HELP = __doc__
+    DEFAULT_CSS = "PlotView { height: 1fr; width: 1fr; }"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "open", "Open"),
+        Binding("left,h", "move(0, -1)", "Previous point", show=False),
+        Binding("right,l", "move(0, 1)", "Next point", show=False),
+        Binding("up,k", "move(-1, 0)", "Previous series", show=False),
+        Binding("down,j", "move(1, 0)", "Next series", show=False),
+    ]
+
+    @dataclass
+    class Opened(Message):
+        table: str
+        row: int
+
+    def __init__(self) -> None:
+        super().__init__(1, 1)
+        self._panels: list[Panel] = []
+        self._spots: list[list[Spot]] = []
+        self._series = self._point = 0
+
+    def show(self, panels: list[Panel]) -> None:
+        self._panels, self._series, self._point = panels, 0, 0
+        self.redraw()
+
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, lambda _: self.redraw())
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    on_focus = on_blur = on_resize
+
+    @property
+    def _spot(self) -> Spot | None:
+        series = self._spots[self._series % len(self._spots)] if self._spots else None
+        return series[self._point % len(series)] if series else None
+
+    def redraw(self) -> None:
+        width, height = self.size
+        self.reset(self.size)
+        if height < _SMALLEST or width < _PANEL_WIDTH or not self._panels:
+            return
+        named = {
+            layer.label: layer for panel in self._panels for layer in panel.layers if layer.label
+        }
+        text = "#E0E0E0" if self.app.current_theme.dark else "#202020"
+        labels = [label for label, layer in named.items() if not layer.muted]
+        palette = Palette(_SERIES[self.app.current_theme.dark], "#888888", text, labels)
+        with self.batch_refresh():
+            self._spots, left, total = [], 0, sum(panel.width for panel in self._panels)
+            for panel in self._panels:
+                area = Region(left, 0, int(width * panel.width / total), height - 1)
+                drawing = PanelDrawing(self, panel, area, palette)
+                drawing.draw()
+                self._spots += [
+                    sorted(spots, key=lambda s: (s.x, s.y)) for spots in drawing.spots if spots
+                ]
+                left = area.right
+            left = 0
+            if self.has_focus and (spot := self._spot):
+                self.set_pixel(spot.x, spot.y, "◉", f"bold reverse {text}")
+                write(self, 0, height - 1, f"◉ {spot.text}", f"bold {text}")
+                left = len(spot.text) + 5
+            for label, layer in named.items() if len(named) > 1 else ():
+                write(
+                    self,
+                    left,
+                    height - 1,
+                    f"{palette.symbol(layer)} {label}",
+                    palette.colour(layer),
+                )
+                left += len(label) + 4
+
+    def action_move(self, series: int, points: int) -> None:
+        self._series, self._point = self._series + series, self._point + points
+        self.redraw()
+
+    def action_open(self) -> None:
+        if spot := self._spot:
+            self.post_message(self.Opened(spot.table, spot.row))
+
+    def on_click(self, event: events.Click) -> None:
+        places = [
+            (abs(spot.x - event.x) + 2 * abs(spot.y - event.y), series, point)
+            for series, spots in enumerate(self._spots)
+            for point, spot in enumerate(spots)
+        ]
+        if places:
+            _, self._series, self._point = min(places)
+            self.redraw()
+            if event.chain == 2:
+                self.action_open()

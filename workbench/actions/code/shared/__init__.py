@@ -1,0 +1,1 @@
+"""What the code commands have in common."""

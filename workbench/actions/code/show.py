@@ -1,0 +1,35 @@
+"""Show a coding: its codes on hits, on fillers, and those whose text has changed."""
+
+import numpy as np
+
+from workbench.actions.code.shared.options import CodingOptions
+from workbench.analyses.shared.context import Context
+from workbench.analyses.shared.documents import counted
+from workbench.analyses.shared.selection import lines_at
+from workbench.core.errors import WorkbenchError
+from workbench.core.result import Result, Row
+
+
+class CodeShow(CodingOptions):
+    """An unmatched code has no cpos. It is kept, and matches again if its text comes back."""
+
+
+def run(context: Context, options: CodeShow) -> Result:
+    corpus = context.corpus(options.corpus)
+    coding = context.coding(corpus, options.coding)
+    if coding.unmatched.height:
+        context.note(
+            f"Unmatched: {counted(coding.unmatched.height, 'code')}. See --table unmatched."
+        )
+
+    def lines(row: Row, column: str | None) -> Result:
+        if row["cpos"] is None:
+            raise WorkbenchError("The text under this code has changed.")
+        return lines_at(corpus, np.array([row["cpos"]]), np.array([row["cpos"]]))
+
+    tables = {
+        "codes": coding.table().drop("corpus"),
+        "fillers": coding.on_fillers,
+        "unmatched": coding.unmatched,
+    }
+    return Result(tables, line_sources={"codes": lines})

@@ -1,0 +1,34 @@
+"""Write a session, with its codings and without corpus text, as one file to share."""
+
+from pathlib import Path
+
+import polars as pl
+
+from workbench.actions.session.shared.options import SessionOptions
+from workbench.analyses.shared.context import Context
+from workbench.core.result import Result
+from workbench.core.step import REQUIRED, option
+from workbench.output.target import writing
+from workbench.sessions.sharing import inputs_of, with_codings
+from workbench.sessions.study import Study
+
+
+class SessionExport(SessionOptions):
+    """Whoever has the same corpus takes it in with `session import`, and reruns it."""
+
+    output: str = option(REQUIRED, "The file to write: .toml.", metavar="FILE")
+
+
+def run(context: Context, options: SessionExport) -> Result:
+    shared, path = (
+        with_codings(Study(context.folder, options.name)),
+        Path(options.output).expanduser(),
+    )
+    if own := inputs_of(shared, "table") + inputs_of(shared, "query"):
+        context.note(
+            f"Left out, as they may hold corpus text: your own tables and queries {', '.join(own)}."
+        )
+    with writing(path, (".toml",)) as file:
+        file.write(shared.text().encode())
+    summary = {"file": str(path), "steps": len(shared.steps), "codings": len(shared.codings)}
+    return Result({"exported": pl.DataFrame([summary])})

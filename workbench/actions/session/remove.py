@@ -1,0 +1,34 @@
+"""Delete a step, or a whole session."""
+
+import polars as pl
+
+from workbench.actions.session.shared.options import SessionOptions
+from workbench.analyses.shared.context import Context
+from workbench.core.errors import WorkbenchError
+from workbench.core.result import Result
+from workbench.core.step import option
+from workbench.sessions.editing import remove_step
+from workbench.sessions.study import Study
+
+
+class SessionRemove(SessionOptions):
+    """Codings, models and corpora stay."""
+
+    positional = ("name", "step")
+
+    step: str | None = option(None, "Delete only this step.")
+    yes: bool = option(False, "Really delete the whole session.")
+
+
+def run(context: Context, options: SessionRemove) -> Result:
+    study = Study(context.folder, options.name)
+    if options.step:
+        remove_step(study, options.step)
+    elif options.yes:
+        study.path.unlink()
+        study.cache.keep_only([])
+    else:
+        raise WorkbenchError(
+            f"This deletes all steps of '{options.name}' for good. Add --yes to do so."
+        )
+    return Result({"removed": pl.DataFrame({"removed": [options.step or options.name]})})

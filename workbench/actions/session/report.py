@@ -1,0 +1,30 @@
+"""Write a session's tables, figures and methods as one HTML or Markdown file."""
+
+from pathlib import Path
+
+import polars as pl
+
+from workbench.actions.session.shared.options import SessionOptions
+from workbench.analyses.shared.context import Context
+from workbench.core.result import Result
+from workbench.core.step import REQUIRED, option
+from workbench.output.document import DOCUMENT_ENDINGS, save_document
+from workbench.output.target import check_target
+from workbench.sessions.report import report_blocks
+from workbench.sessions.study import Study
+
+
+class SessionReport(SessionOptions):
+    """The methods paragraph states every setting and names the papers. Concordances in the report
+    quote the corpus; with --rows 0 it has figures and methods only.
+    """
+
+    output: str = option(REQUIRED, "The file to write: .html or .md.", metavar="FILE")
+    rows: int = option(25, "Show up to so many rows of each table.", metavar="N", ge=0)
+
+
+def run(context: Context, options: SessionReport) -> Result:
+    study, path = Study(context.folder, options.name), Path(options.output).expanduser()
+    check_target(path, DOCUMENT_ENDINGS)
+    save_document(study.file.title or study.name, report_blocks(study, options.rows), path)
+    return Result({"report": pl.DataFrame({"file": [str(path)], "steps": [len(study.file.steps)]})})

@@ -1,0 +1,52 @@
+"""Rerun a session, and say whether each result is the same."""
+
+from dataclasses import astuple, fields
+
+import polars as pl
+
+from workbench.actions.session.shared.options import SessionOptions
+from workbench.analyses.shared.context import Context
+from workbench.core.result import Result
+from workbench.core.step import option
+from workbench.sessions.rerun import Verdict, on_corpus, rerun
+from workbench.sessions.sharing import inputs_of, store_codings
+from workbench.sessions.study import Study
+
+
+class SessionRun(SessionOptions):
+    """A step whose parameters and inputs are unchanged comes from the cache. The recorded results
+    stay as they are, unless you give --update. The exit status is 1 if a step fails.
+    """
+
+    corpus: str | None = option(
+        None, "Repeat the study on this corpus, as the session NAME-CORPUS."
+    )
+    fresh: bool = option(False, "Compute every step, whatever the cache holds.")
+    update: bool = option(False, "Record today's results in place of the earlier ones.")
+
+
+def run(context: Context, options: SessionRun) -> Result:
+    study = Study(context.folder, options.name, fresh=options.fresh)
+    if options.corpus:
+        name, replaced = on_corpus(study, options.corpus)
+        study = Study(context.folder, name, fresh=options.fresh)
+        context.note(
+            f"Saved as '{name}'. Compare with: workbench session diff {options.name} {name}"
+        )
+    for coding in store_codings(context.folder, study.file):
+        context.note(f"Your own coding '{coding}' was used, and the session's differs from it.")
+    verdicts = rerun(study, update=options.update or bool(options.corpus))
+    if (
+        options.corpus
+        and replaced != options.corpus
+        and replaced in inputs_of(study.file, "corpus")
+    ):
+        context.note(
+            f"Some step still reads '{replaced}', as a second corpus or through a saved query."
+        )
+    schema = dict.fromkeys([field.name for field in fields(Verdict)], pl.String)
+    failed = [verdict for verdict in verdicts if verdict.result == "failed"]
+    return Result(
+        {"steps": pl.DataFrame(list(map(astuple, verdicts)), schema, orient="row")},
+        failure=f"The step '{failed[0].step}' failed. {failed[0].detail}" if failed else None,
+    )

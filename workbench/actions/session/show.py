@@ -1,0 +1,38 @@
+"""List a session's steps and whether they are stale, or show one step's result."""
+
+import polars as pl
+
+from workbench.actions.session.shared.options import SessionOptions
+from workbench.analyses.shared.context import Context
+from workbench.core.result import Result
+from workbench.core.step import option
+from workbench.sessions.study import Study
+from workbench.sessions.wording import command_line
+
+
+class SessionShow(SessionOptions):
+    """A step is current, new (never run), edited (since it ran) or stale (something that it reads
+    has changed: a corpus, a model, a coding, a table or an earlier step).
+    """
+
+    positional = ("name", "step")
+
+    step: str | None = option(None, "Show this step's result.")
+
+
+def run(context: Context, options: SessionShow) -> Result:
+    study = Study(context.folder, options.name)
+    if options.step:
+        return Result(**vars(study.result(options.step)))
+    rows = [
+        (
+            step.name,
+            step.analysis,
+            study.state(step.name),
+            command_line(step.analysis, step.parameters, study.name),
+            step.note,
+        )
+        for step in study.file.steps
+    ]
+    schema = dict.fromkeys(["step", "analysis", "state", "command", "note"], pl.String)
+    return Result({"steps": pl.DataFrame(rows, schema, orient="row")})

@@ -1,0 +1,76 @@
+"""Changing the steps of a saved session."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from workbench.core.errors import WorkbenchError
+from workbench.sessions.file import SessionFile, StepEntry, editing
+from workbench.sessions.study import Study, analysis
+from workbench.store.statements import quote_name
+
+
+def edit_step(
+    study: Study,
+    name: str,
+    *,
+    values: Mapping[str, Any] | None = None,
+    note: str | None = None,
+    rename: str | None = None,
+) -> None:
+    """Set parameters (None restores the default), the note, or the name. Nothing is run."""
+    with editing(study.path) as file:
+        step = file.step(name)
+        if values:
+            declared = analysis(step.analysis).parameters
+            # Only the new values may name a file: the stored ones may be a stranger's.
+            edited = declared.parse(step.parameters | dict(values), read_files=values)
+            step.parameters = edited.model_dump(exclude_none=True)
+        if note is not None:
+            step.note = note
+        if rename and rename != name:
+            _rename(study, file, step, rename)
+
+
+def _rename(study: Study, file: SessionFile, step: StepEntry, new: str) -> None:
+    """Later steps follow the name, and those that were current stay so."""
+    old = re.escape(step.name)
+
+    def followed(key: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return [followed(key, item) for item in value]
+        if not isinstance(value, str):
+            return value
+        value = f"step:{value}" if key == "periods" and value == step.name else value
+        value = re.sub(rf"\bstep:{old}(?![\w-])", f"step:{new}", value)
+        return re.sub(rf'(?i)\bsteps\.("{old}"|{old}(?![\w-]))', f"steps.{quote_name(new)}", value)
+
+    current = [
+        other for other in file.steps if other.result and study.state(other.name) == "current"
+    ]
+    for other in file.steps:
+        other.parameters = {key: followed(key, value) for key, value in other.parameters.items()}
+    key, step.name = f"step:{step.name}", new
+    renamed = Study(study.folder, study.name)
+    renamed.file = file
+    for other in current:
+        assert other.result
+        inputs = [f"step:{new}" if each == key else each for each in other.result.inputs]
+        context = renamed.context(other.name)
+        other.result.asked = other.asked
+        other.result.inputs = {each: context.fingerprint(each) for each in sorted(inputs)}
+
+
+def remove_step(study: Study, name: str) -> None:
+    with editing(study.path) as file:
+        step = file.step(name)
+        users = [
+            other.name
+            for other in file.steps
+            if other.result and f"step:{name}" in other.result.inputs
+        ]
+        if users:
+            raise WorkbenchError(
+                f"The step '{name}' is used by {', '.join(users)}. Change or remove those first."
+            )
+        file.steps.remove(step)

@@ -1,45 +1,31 @@
-"""Import a corpus from files or folders."""
+"""Import a corpus from files, folders or archives."""
 
-from functools import partial
-from pathlib import Path
-
-import polars as pl
-
+from workbench.actions.shared.intake import Intake, IntakeOptions
+from workbench.actions.shared.preview import preview
+from workbench.actions.shared.storing import store_corpus
 from workbench.analyses.shared.context import Context
 from workbench.core.result import Result
-from workbench.core.step import REQUIRED, Parameters, option
-from workbench.formats.conllu import read_conllu
-from workbench.formats.inputs import Input
-from workbench.formats.reading import Reading
-from workbench.formats.token_table import read_token_table
-from workbench.store.writer import CorpusWriter
+from workbench.core.step import REQUIRED, option
+from workbench.formats.catalogue import Catalogue
 
 
-class Import(Parameters):
-    """The import either completes or leaves nothing."""
+class Import(IntakeOptions):
+    """Takes raw text, tables, CoNLL-U, vertical, tagged text, COHA, BNC, TEI, Hansard and Penn files.
+
+    The import either completes or leaves no corpus. If the parsing of raw text is interrupted,
+    the same command resumes it. The result is the overview that `corpus show` gives.
+    """
 
     positional = ("name", "paths")
 
     name: str = option(REQUIRED, "The name of the new corpus.")
-    paths: list[str] = option(REQUIRED, "Files or folders.", metavar="PATH")
     replace: bool = option(False, "Replace a corpus of that name.")
+    preview: bool = option(False, "Store nothing, and show the first tokens and documents.")
 
 
 def run(context: Context, options: Import) -> Result:
-    with context.folder.creating("corpus", options.name, replace=options.replace) as connection:
-        writer = CorpusWriter(connection)
-        for path in sorted(options.paths):
-            if "conllu" in Path(path).name:
-                file = Input(
-                    path, Path(path).name, Path(path).stat().st_size, partial(open, path, "rb")
-                )
-                writer.write(read_conllu([file], Reading()))
-            else:
-                writer.write(read_token_table(Path(path)))
-        for d in writer._documents:
-            if "year" in d.fields:
-                d.year = int(d.fields.pop("year"))
-        writer.finish()
-    corpus = context.corpus(options.name)
-    summary = {"corpus": corpus.name, "tokens": corpus.size, "documents": corpus.documents.height}
-    return Result({"corpus": pl.DataFrame([summary])})
+    intake = Intake(context.folder, options.name, options, options.preview)
+    catalogue = Catalogue(intake.reading, intake.sheet, options.date_column)
+    if options.preview:
+        return preview(intake, catalogue)
+    return store_corpus(context, options.name, catalogue, intake, replace=options.replace)

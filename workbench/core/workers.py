@@ -8,7 +8,7 @@ import threading
 import time
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager, redirect_stderr
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ def in_workers(
     chunks: Iterable[Chunk],
     scheduler: str | None = None,
     processes: int = CORES,
-) -> Iterator[Outcome]:
+) -> Generator[Outcome]:
     """`work` on each chunk, with the outcomes in the chunks' order.
 
     Only a few chunks a worker are taken ahead. `work` is pickled once for each worker, so it may
@@ -137,7 +137,7 @@ def _cluster(work: Callable[[Any], Any], address: str) -> Iterator[_Pool]:
         import distributed
     except ImportError:
         raise WorkbenchError(
-            "--scheduler needs Dask. Install it: pip install 'diachronic-workbench[cluster]'"
+            "--scheduler needs the extra 'cluster'. Add it with: pip install dask distributed"
         ) from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:

@@ -14,14 +14,16 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from workbench.core.arrays import Ints
+from workbench.core.arrays import Ints, Mask
 from workbench.core.errors import FileError
 from workbench.core.task import CORES
-from workbench.formats.batch import DOCUMENT, MAX_TOKEN_LENGTH, Document
+from workbench.formats.batch import DOCUMENT, Document
 from workbench.formats.inputs import Input
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+# The next token, the file, and the text of a line; or None where the file starts.
+Event = tuple[int, Input, str | None]
 NEWLINE, TAB = 10, 9
 _THREADS = min(CORES, 4)  # more would only wait for the writer
 
@@ -46,6 +48,20 @@ class Chunk:
 
     def piece_at(self, offsets: Ints) -> Ints:
         return np.searchsorted(self._offsets, offsets, side="right") - 1
+
+    def file_starts(self) -> list[Piece]:
+        return [piece for piece in self.pieces if not piece.skipped]
+
+    def events(
+        self, offsets: Ints, texts: list[str], next_token: Callable[[Ints], Ints]
+    ) -> list[Event]:
+        """The lines at these offsets and the starts of files, in order."""
+        starts = np.array([piece.offset for piece in self.file_starts()], np.int32)
+        offsets = np.append(starts, offsets)
+        lines = [*[None] * len(starts), *texts]
+        tokens, pieces = next_token(offsets).tolist(), self.piece_at(offsets).tolist()
+        order = np.argsort(offsets, kind="stable").tolist()
+        return [(tokens[n], self.pieces[pieces[n]].file, lines[n]) for n in order]
 
     def _place(self, offset: int) -> tuple[Input, int]:
         """Lines are only counted when there is a fault to report."""
@@ -89,6 +105,58 @@ class Chunk:
         return file.undecodable(line)
 
 
+class Lines:
+    """A chunk's lines, with their newlines: `texts[ids[n]]` is line n."""
+
+    def __init__(self, chunk: Chunk, skipped_columns: int = 0) -> None:
+        self.chunk = chunk
+        ends = np.flatnonzero(chunk.bytes == NEWLINE)
+        self.edges = np.zeros(len(ends) + 1, np.int32)
+        np.add(ends, 1, out=self.edges[1:], casting="unsafe")
+        if skipped_columns:
+            tabs = np.append(
+                np.flatnonzero(chunk.bytes == TAB), [len(chunk.data)] * skipped_columns
+            )
+            first_tab = np.searchsorted(tabs, self.edges[:-1])
+            self.first_stops = np.minimum(tabs[first_tab], ends)
+            starts = tabs[first_tab + skipped_columns - 1] + 1
+            starts = np.where(starts > ends, self.edges[:-1], starts)
+            self.texts, self.ids = chunk.distinct(starts, self.edges[1:])
+        else:
+            self.texts, self.ids = chunk.distinct(self.edges)
+
+    def choose_tokens(self, is_token: Mask) -> None:
+        """Say which of the `texts` are tokens. `tokens` then numbers each among just those."""
+        numbers = np.where(is_token, np.cumsum(is_token, dtype=np.int32) - 1, -1).take(self.ids)
+        self._is_token = numbers >= 0
+        self.tokens: Ints = numbers[self._is_token]
+        self._other_lines = np.flatnonzero(~self._is_token)
+        self._other_ids = self.ids.take(self._other_lines)
+
+    def others(self, chosen: Mask) -> tuple[Ints, Ints]:
+        """The lines with one of the chosen texts that are not tokens, and the token after each."""
+        found = np.flatnonzero(chosen.take(self._other_ids) if chosen.any() else [])
+        lines = self._other_lines.take(found)
+        return lines, lines - found
+
+    def next_token(self, offsets: Ints) -> Ints:
+        lines = np.searchsorted(self.edges, offsets.astype(np.int32))
+        return lines - np.searchsorted(self._other_lines, lines)
+
+    def events(self, chosen: Mask, texts: pl.Series) -> list[Event]:
+        lines = self.others(chosen)[0]
+        found = texts.gather(self.ids.take(lines)).to_list()
+        return self.chunk.events(self.edges.take(lines), found, self.next_token)
+
+    def token_fault(self, token: int, reason: str) -> FileError:
+        return self.chunk.fault(self.edges[np.flatnonzero(self._is_token)[token]], reason)
+
+    def refuse(self, wrong: Mask, reason: str) -> None:
+        """Raise an error for the first token whose entry is `wrong`."""
+        if wrong.any():
+            raise self.token_fault(int(wrong.take(self.tokens).argmax()), reason)
+
+
 def _first_surrogate(text: str) -> int:
     try:
         text.encode()
@@ -124,15 +192,6 @@ def ahead(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Ou
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
-
-
-def too_long(entries: pl.DataFrame) -> NDArray[np.bool_]:
-    """The entries that have a value beyond the limit."""
-    longer = pl.col(pl.String).str.len_chars() > MAX_TOKEN_LENGTH
-    return entries.select(pl.any_horizontal(longer).fill_null(False)).to_series().to_numpy()
-
-
-TOO_LONG = f"a token has over {MAX_TOKEN_LENGTH:,} characters. Is --format right?"
 
 
 class Openings:

@@ -8,25 +8,25 @@ from itertools import groupby
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 
 from workbench.core.arrays import Ints, Mask, spans
 from workbench.formats.batch import GAP, MAX_HEAD_DISTANCE, SENTENCE, SPACE_AFTER, Batch, Document
 from workbench.formats.chunks import (
     NEWLINE,
     TAB,
-    TOO_LONG,
     Chunk,
+    Event,
     Openings,
     ahead,
     chunks,
-    too_long,
 )
+from workbench.formats.entries import TOO_LONG, combinations, too_long
 from workbench.formats.inputs import Input
 from workbench.formats.names import column_names
 from workbench.formats.reading import Reading
 
 COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+OUR_COLUMNS = "WORKBENCH:"  # CoNLL-U Plus wants a namespace for extra columns
 NO_SPACE, GAP_BEFORE = "SpaceAfter=No", "GapBefore=Yes"
 _ATTRIBUTES = {"FORM": "word", "XPOS": "pos", "DEPREL": "dep"}
 _NOT_ATTRIBUTES = ("ID", "HEAD", "DEPS", "MISC")
@@ -41,12 +41,12 @@ class _Parsed:
     tokens: Ints
     heads: Ints
     marks: list[tuple[int, Ints]]
-    comments: list[tuple[int, Input, str | None]]  # the next token; None where a file starts
+    comments: list[Event]
 
 
 def read_conllu(files: Iterable[Input], reading: Reading) -> Iterator[Batch]:
     for columns, alike in groupby(files, _columns):
-        openings, document = Openings(), Document("")
+        openings, document, previous = Openings(), Document(""), Document("")
         parts = chunks(alike, reading.block_bytes, b"\n\n")
         for parsed in ahead(partial(_parse, columns), parts):
             documents: dict[int, Document] = {}
@@ -62,8 +62,19 @@ def read_conllu(files: Iterable[Input], reading: Reading) -> Iterator[Batch]:
                     documents[token] = document
                 else:
                     document.fields.setdefault(key, value)
+            for token, each in list(documents.items()):
+                if _continues(previous, each):
+                    del documents[token]
+                else:
+                    previous = each
             opens, opened = openings.place(len(parsed.tokens), parsed.marks, documents)
             yield Batch(parsed.entries, parsed.tokens, opens, opened, parsed.heads)
+
+
+def _continues(previous: Document, document: Document) -> bool:
+    """Some treebanks repeat `newdoc` above each of a document's sentences."""
+    same = document.name and (document.name, document.file) == (previous.name, previous.file)
+    return bool(same) and document.fields.items() <= previous.fields.items()
 
 
 def _columns(file: Input) -> tuple[str, ...]:
@@ -140,7 +151,7 @@ def _parse(columns: tuple[str, ...], chunk: Chunk) -> _Parsed:
     else:
         words = np.arange(len(rows.starts))
     places = rows.starts.take(words)
-    file_starts = np.searchsorted(places, [p.offset for p in chunk.pieces if not p.skipped])
+    file_starts = np.searchsorted(places, [p.offset for p in chunk.file_starts()])
     after_other = np.searchsorted(places, rows.other_starts)
     opens = np.zeros(len(words) + 1, np.bool_)
     opens[after_other[(rows.others == "").to_numpy().take(rows.other_ids)]] = True
@@ -189,20 +200,15 @@ def _space_multiwords(rows: _Rows, names: pl.Series, ids: Ints, words: Ints, spa
 def _entries(rows: _Rows, words: Ints, spaced: Mask) -> tuple[pl.DataFrame, Ints]:
     """Neighbouring columns are looked up as one text, and only split once they are distinct."""
     kept = [n for n, name in enumerate(rows.columns) if name not in _NOT_ATTRIBUTES]
-    names = column_names([_ATTRIBUTES.get(rows.columns[n], rows.columns[n].lower()) for n in kept])
-    tokens, kinds, parts = spaced.astype(np.int64), 2, []
+    headers = [rows.columns[number] for number in kept]
+    names = column_names(_ATTRIBUTES.get(each, each.removeprefix(OUR_COLUMNS)) for each in headers)
+    parts = []
     for _, run in groupby(enumerate(kept), lambda pair: pair[1] - pair[0]):
         numbers = [number for _, number in run]
         starts, stops = rows.span(numbers[0], numbers[-1])
         texts, ids = rows.chunk.distinct(starts.take(words), stops.take(words))
         parts.append((texts.str.split_exact("\t", len(numbers) - 1).struct.unnest(), ids))
-        if kinds * len(texts) >= 1 << 62:
-            tokens, kinds = np.unique(tokens, return_inverse=True)[1], len(words)
-        tokens, kinds = tokens * len(texts) + ids, kinds * len(texts)
-    coded = pa.array(tokens).dictionary_encode()
-    tokens = coded.indices.to_numpy()
-    example = np.empty(len(coded.dictionary), np.int64)
-    example[tokens] = np.arange(len(tokens))
+    tokens, example = combinations([spaced, *(ids for _, ids in parts)])
     cells = [column.gather(ids.take(example)) for part, ids in parts for column in part]
     entries = pl.DataFrame(dict(zip(names, cells, strict=True)))
     rows.refuse((entries["word"] == "").to_numpy().take(tokens), "the FORM is empty.", words)
@@ -220,13 +226,7 @@ def _without_blanks(entries: pl.DataFrame) -> pl.DataFrame:
     return entries.with_columns(**values)
 
 
-def _comments(rows: _Rows, places: Ints) -> list[tuple[int, Input, str | None]]:
-    chunk = rows.chunk
+def _comments(rows: _Rows, places: Ints) -> list[Event]:
     chosen = rows.others.str.contains(_ABOUT_DOCUMENT).to_numpy().take(rows.other_ids)
     texts = rows.others.gather(rows.other_ids[chosen]).to_list()
-    new_files = [piece.offset for piece in chunk.pieces if not piece.skipped]
-    offsets = np.append(np.array(new_files, np.int64), rows.other_starts[chosen])
-    texts = [None] * len(new_files) + texts
-    tokens, pieces = np.searchsorted(places, offsets).tolist(), chunk.piece_at(offsets).tolist()
-    order = np.argsort(offsets, kind="stable").tolist()
-    return [(tokens[n], chunk.pieces[pieces[n]].file, texts[n]) for n in order]
+    return rows.chunk.events(rows.other_starts[chosen], texts, places.searchsorted)

@@ -4,11 +4,13 @@ import bz2
 import codecs
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import IO, Any
 
 from isal import igzip, isal_zlib
@@ -21,6 +23,7 @@ UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".bz2": bz2.open,
     ".xz": lzma.open,
 }
+_ENDING = re.compile("[A-Za-z][A-Za-z0-9]{0,7}")
 HEAD_BYTES = 1 << 16
 BLOCK_BYTES = 1 << 23
 MAX_LINE_BYTES = 1 << 26
@@ -33,7 +36,7 @@ FREE_EXPANSION_BYTES = 1 << 28
 def extension(name: str) -> str:
     """`.txt` for `a/B.TXT`; empty if there is none."""
     stem, _, ending = name.rpartition("/")[2].rpartition(".")
-    return f".{ending.lower()}" if stem and ending[:1].isalpha() and len(ending) <= 8 else ""
+    return f".{ending.lower()}" if stem and _ENDING.fullmatch(ending) else ""
 
 
 def unpacked_name(name: str) -> str:
@@ -83,6 +86,11 @@ class Input:
             "(such as cp1252, latin-1 or utf-16).",
         )
 
+    def limit_expansion(self, unpacked: int) -> None:
+        if unpacked > FREE_EXPANSION_BYTES + MAX_EXPANSION * self.size:
+            reason = f"it unpacks to over {MAX_EXPANSION} times its size. Unpack it first."
+            raise self.fault(None, reason)
+
     @contextmanager
     def _opened(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
         with self.open_stored() as stored:
@@ -92,9 +100,12 @@ class Input:
     def head(self) -> bytes:
         """The first bytes. They are kept until the file is read, so a small one is opened once."""
         if self._head is None:
-            with naming_faults(self.label, self._last_line), self._opened() as (_, stream):
+            with naming_faults(self.label, self.last_line), self._opened() as (_, stream):
                 self._head = stream.read(HEAD_BYTES)
         return self._head
+
+    def forget(self) -> None:
+        self._head = None
 
     def opening(self) -> bytes:
         """The first lines in UTF-8, good enough to tell the format by."""
@@ -103,16 +114,13 @@ class Input:
             head = head.decode(self.encoding, "replace").encode(errors="replace")
         return _newlines(head).removeprefix(codecs.BOM_UTF8)
 
-    def _last_line(self) -> int | None:
-        """The line at which a damaged file stops making sense."""
-        lines = 0
-        try:
-            with naming_faults(self.label), self._opened() as (_, stream):
-                while part := stream.read(512):
-                    lines += part.count(b"\n")
-        except FileError as error:
-            return lines + 1 if lines or "cut short" in error.reason else None
-        return None
+    def last_line(self) -> int | None:
+        """The line at which the file ends, or at which a damaged one stops making sense."""
+        lines, part = 0, b"\n"
+        with suppress(FileError), naming_faults(self.label), self._opened() as (_, stream):
+            for part in iter(partial(stream.read, 512), b""):
+                lines += part.count(b"\n")
+        return lines + (not part.endswith(b"\n")) or None
 
     def raw_blocks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
         """The unpacked bytes."""
@@ -121,14 +129,11 @@ class Input:
             self.share_read = 1.0
             yield head
             return
-        allowed = FREE_EXPANSION_BYTES + MAX_EXPANSION * self.size
-        with naming_faults(self.label, self._last_line), self._opened() as (stored, stream):
+        unpacked = 0
+        with naming_faults(self.label, self.last_line), self._opened() as (stored, stream):
             while block := stream.read(size):
                 checkpoint()
-                allowed -= len(block)
-                if allowed < 0:
-                    reason = f"it unpacks to over {MAX_EXPANSION} times its size. Unpack it first."
-                    raise self.fault(None, reason)
+                self.limit_expansion(unpacked := unpacked + len(block))
                 self.share_read = min(stored.tell() / max(self.size, 1), 1.0)
                 yield block
 

@@ -1,9 +1,9 @@
 """Names for token columns and metadata fields that CQL and SQL can use."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
-
-from workbench.formats.sheet import plain_name
 
 # What other tools call the columns that have a meaning here.
 _TOKEN_COLUMNS = {
@@ -16,6 +16,11 @@ _TOKEN_COLUMNS = {
     "head": ("head", "dephead", "head_token_id", "head_id"),
 }
 SKIPPED = "-"
+
+
+def plain_name(header: str) -> str:
+    """`Birth Year ` as birth_year: the form in which headers are compared and stored."""
+    return re.sub(r"\W+", "_", unicodedata.normalize("NFC", header).lower()).strip("_")
 
 
 @lru_cache(4096)

@@ -1,10 +1,21 @@
 """What the user has said about the files, and what the readers have to report."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 from workbench.formats.inputs import BLOCK_BYTES, Input
 
 PREVIEW_BYTES = 1 << 18
+
+
+class Problem(StrEnum):
+    PASSED_OVER = "file passed over"
+    UNDATED = "undated document"
+    NO_ROW = "text with no row in the sheet"
+    NO_TEXT = "sheet row with no text"
+    DUPLICATE = "duplicate text"
+    RENAMED = "document renamed, as its id was taken"
+    NO_CLASS = "tag with no word class"
 
 
 @dataclass
@@ -16,7 +27,7 @@ class Reading:
     text_column: str | None = None
     preview: bool = False  # only the start is wanted
     notes: list[str] = field(default_factory=list)
-    passed_over: list[tuple[str, str]] = field(default_factory=list)  # a file, and why
+    problems: list[tuple[Problem, str, str]] = field(default_factory=list)
 
     @property
     def block_bytes(self) -> int:
@@ -26,5 +37,8 @@ class Reading:
         if text not in self.notes:
             self.notes.append(text)
 
+    def report(self, problem: Problem, name: str, detail: str = "") -> None:
+        self.problems.append((problem, name, detail))
+
     def pass_over(self, file: Input, reason: str) -> None:
-        self.passed_over.append((file.name, reason))
+        self.report(Problem.PASSED_OVER, file.name, reason)

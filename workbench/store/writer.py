@@ -1,7 +1,7 @@
 """Writing batches of tokens into a new corpus file."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
@@ -12,12 +12,22 @@ import pyarrow as pa
 from workbench.core.arrays import Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.task import checkpoint
-from workbench.formats.batch import DOCUMENT, SPACE_AFTER, STANDARD_ATTRIBUTES, Batch, Document
+from workbench.formats.batch import (
+    DOCUMENT,
+    MAX_HEAD_DISTANCE,
+    SPACE_AFTER,
+    STANDARD_ATTRIBUTES,
+    Batch,
+    Document,
+)
 from workbench.store.database import Connection, create_table, write_facts
 from workbench.store.statements import quote_name, statement
 
 MAX_TOKENS = 2_100_000_000  # positions are 32-bit
-MAX_HEAD_DISTANCE = 32_767
+MAX_COLUMNS = 100
+MAX_FIELDS = 1_000
+_ROW_GROUP = 122_880  # DuckDB's; whole ones go straight to the file
+_INSERTED_TOKENS = 16 * _ROW_GROUP
 # Columns that the views and the stored tables have themselves.
 RESERVED_ATTRIBUTES = {"cpos", "sentence", "document", "year", "head", "code", "opens", "count"}
 RESERVED_FIELDS = {"document", "year", "size", "number", "cpos"}
@@ -38,6 +48,8 @@ class _LexiconBuilder:
     def _complete(self, entries: pl.DataFrame) -> pl.DataFrame:
         given = entries.columns
         self.attributes += [name for name in given if name not in (*self.attributes, SPACE_AFTER)]
+        if len(self.attributes) > MAX_COLUMNS:
+            raise WorkbenchError(f"Tokens may have up to {MAX_COLUMNS} columns. Leave some out.")
         return entries.select(
             (pl.col(SPACE_AFTER).fill_null(True) if SPACE_AFTER in given else pl.lit(True)).alias(
                 SPACE_AFTER
@@ -76,6 +88,7 @@ class _LexiconBuilder:
 
     def table(self) -> pl.DataFrame:
         entries = pl.concat(self._parts, how="diagonal")
+        kept = [n for n in self.attributes if n in STANDARD_ATTRIBUTES or (entries[n] != "").any()]
         return entries.select(
             pl.int_range(pl.len(), dtype=pl.Int32).alias("code"),
             "opens",
@@ -84,14 +97,18 @@ class _LexiconBuilder:
             *(
                 (
                     pl.col(name).replace("", None) if name in entries else pl.lit(None, pl.String)
-                ).alias(_free_name(name, RESERVED_ATTRIBUTES, "token"))
-                for name in self.attributes
+                ).alias(_free_name(name, RESERVED_ATTRIBUTES, "token", kept))
+                for name in kept
             ),
         )
 
 
-def _free_name(name: str, reserved: set[str], prefix: str) -> str:
-    return f"{prefix}_{name}" if name.lower() in reserved else name
+def _free_name(name: str, reserved: set[str], prefix: str, taken: Collection[str]) -> str:
+    if name.lower() not in reserved:
+        return name
+    while (name := f"{prefix}_{name}") in taken:
+        pass
+    return name
 
 
 def _document_table(documents: list[Document], edges: Ints) -> pl.DataFrame:
@@ -106,9 +123,12 @@ def _document_table(documents: list[Document], edges: Ints) -> pl.DataFrame:
         pl.Series("year", [document.year for document in documents], pl.Int32),
         pl.Series("size", np.diff(edges), pl.Int64),
     ]
-    for name in dict.fromkeys(name for document in documents for name in document.fields):
+    fields = dict.fromkeys(name for document in documents for name in document.fields)
+    if len(fields) > MAX_FIELDS:
+        raise WorkbenchError(f"Documents may have up to {MAX_FIELDS:,} fields. Leave some out.")
+    for name in fields:
         values = [document.fields.get(name) or None for document in documents]
-        texts = pl.Series(_free_name(name, RESERVED_FIELDS, "text"), values, pl.String)
+        texts = pl.Series(_free_name(name, RESERVED_FIELDS, "text", fields), values, pl.String)
         numbers = texts.cast(pl.Int64, strict=False)
         whole = texts.null_count() < len(texts) and numbers.cast(pl.String).equals(texts)
         columns.append(numbers if whole else texts)
@@ -121,7 +141,8 @@ class CorpusWriter:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._lexicon = _LexiconBuilder()
-        self._documents: list[Document] = []
+        self.documents: list[Document] = []  # may be renamed and dated until `finish`
+        self._waiting: list[pa.Table] = []
         self._starts: list[Ints] = []
         self._code_hash, self._head_hash = hashlib.sha256(), hashlib.sha256()
         self._parsed = False
@@ -156,26 +177,32 @@ class CorpusWriter:
             "code": codes,
             "head": heads,
             "sentence": _numbered(sentence_starts, self._sentences, count),
-            "document": _numbered(document_starts, len(self._documents), count),
+            "document": _numbered(document_starts, len(self.documents), count),
         }
-        self._connection.register("_incoming", pa.table(columns))
-        self._connection.execute("INSERT INTO _store.tokens FROM _incoming")
+        self._waiting.append(pa.table(columns))
+        if (waiting := sum(map(len, self._waiting))) >= _INSERTED_TOKENS:
+            self._insert(waiting - waiting % _ROW_GROUP)
         self._code_hash.update(codes.data)
         self._head_hash.update(heads.astype(np.int16).data)
         self._parsed |= bool(heads.any())
         self._starts.append(document_starts + self._tokens)
-        self._documents += batch.documents
+        self.documents += batch.documents
         self._sentences += len(sentence_starts)
         self._tokens += count
+
+    def _insert(self, count: int | None = None) -> None:
+        tokens = pa.concat_tables(self._waiting)
+        self._connection.register("_incoming", tokens[:count])
+        self._connection.execute("INSERT INTO _store.tokens FROM _incoming")
+        self._waiting = [tokens[count:]] if count else []
 
     def finish(self, **facts: Any) -> None:
         """Store the lexicon, the documents and the views. `facts` are kept with the file."""
         if not self._tokens:
             raise WorkbenchError("There are no tokens to import.")
+        self._insert()
         lexicon = self._lexicon.table()
-        documents = _document_table(
-            self._documents, np.concatenate([*self._starts, [self._tokens]])
-        )
+        documents = _document_table(self.documents, np.concatenate([*self._starts, [self._tokens]]))
         create_table(self._connection, "_store.lexicon", lexicon)
         create_table(self._connection, "_store.documents", documents)
         columns = lexicon.columns[4:]

@@ -1,0 +1,55 @@
+"""Write a corpus out as CoNLL-U, a vertical file or Parquet."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Literal
+
+import polars as pl
+from isal import igzip
+
+from workbench.analyses.shared.context import Context
+from workbench.core.errors import WorkbenchError
+from workbench.core.result import Result
+from workbench.core.step import REQUIRED, Parameters, option
+from workbench.formats.export import WRITERS, Contents
+from workbench.formats.inputs import extension
+from workbench.output.target import writing
+from workbench.store.unpacking import stored_batches, stored_documents
+
+_FORMATS = {
+    **dict.fromkeys((".conllu", ".conllup"), "conllu"),
+    **dict.fromkeys((".vrt", ".vert"), "vertical"),
+    ".parquet": "parquet",
+}
+
+
+class Export(Parameters):
+    """Importing the file gives the same corpus, with its spacing, gaps, parses and metadata."""
+
+    positional = ("corpus",)
+
+    corpus: str = option(REQUIRED, "The corpus.")
+    output: str = option(
+        REQUIRED, "The file: .conllu, .vrt or .parquet. Add .gz to compress it.", metavar="FILE"
+    )
+    format: Literal["conllu", "vertical", "parquet"] | None = option(
+        None, "By default, told from the file's name.", rare=True
+    )
+
+
+def run(context: Context, options: Export) -> Result:
+    corpus, path = context.corpus(options.corpus), Path(options.output).expanduser()
+    packed = extension(path.name) == ".gz"
+    kind = options.format or _FORMATS.get(extension(path.stem if packed else path.name))
+    if not kind:
+        raise WorkbenchError(
+            f"Cannot write '{path.name}'. End the name with {', '.join(_FORMATS)}."
+        )
+    batches = stored_batches(corpus, stored_documents(corpus), "Exporting")
+    with (
+        writing(path, [path.suffix.lower()]) as file,
+        igzip.GzipFile("", "wb", fileobj=file, mtime=0) if packed else nullcontext(file) as stream,
+    ):
+        WRITERS[kind](stream, Contents(batches, corpus.lexicon.names, corpus.fields, corpus.parsed))
+    row = {"corpus": corpus.name, "tokens": corpus.size, "format": kind, "file": str(path)}
+    return Result({"exported": pl.DataFrame([row])})

@@ -1,0 +1,26 @@
+"""Add more texts to a corpus."""
+
+from workbench.actions.shared.intake import Intake, IntakeOptions
+from workbench.actions.shared.storing import store_corpus
+from workbench.analyses.shared.context import Context
+from workbench.core.result import Result
+from workbench.core.step import REQUIRED, option
+from workbench.formats.catalogue import Catalogue
+
+
+class Extend(IntakeOptions):
+    """The new texts come after the old ones, which are not parsed again and keep their codings."""
+
+    positional = ("corpus", "paths")
+
+    corpus: str = option(REQUIRED, "The corpus.")
+
+
+def run(context: Context, options: Extend) -> Result:
+    old = context.folder.corpus(options.corpus)
+    intake = Intake(context.folder, old.name, options)
+    catalogue = Catalogue(intake.reading, intake.sheet, options.date_column)
+    result = store_corpus(context, old.name, catalogue, intake, keep_old=True)
+    if uneven := sorted(intake.attributes.symmetric_difference(old.lexicon.names)):
+        context.note(f"Only the old or only the new texts have {', '.join(uneven)}.")
+    return result

@@ -1,0 +1,21 @@
+"""Remove a corpus from the workspace."""
+
+import polars as pl
+
+from workbench.analyses.shared.context import Context
+from workbench.core.result import Result
+from workbench.core.step import REQUIRED, Parameters, option
+
+
+class Remove(Parameters):
+    """The files that it was imported from are not touched, and its codings and sessions stay."""
+
+    positional = ("corpus",)
+
+    corpus: str = option(REQUIRED, "The corpus.")
+
+
+def run(context: Context, options: Remove) -> Result:
+    name = context.folder.file("corpus", options.corpus).stem
+    context.folder.remove("corpus", name)
+    return Result({"removed": pl.DataFrame({"corpus": [name]})})

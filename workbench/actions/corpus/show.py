@@ -1,0 +1,19 @@
+"""Show what a corpus holds: sizes and metadata by period, tags, and the import's report."""
+
+from workbench.actions.shared.overview import overview
+from workbench.analyses.shared.context import Context
+from workbench.core.result import Result
+from workbench.core.step import REQUIRED, Parameters, option
+
+
+class Show(Parameters):
+    """Look at the table `fields` before any study: a shift in genre can look like change."""
+
+    positional = ("corpus",)
+
+    corpus: str = option(REQUIRED, "The corpus.")
+    periods: str = option("10", "A width in years, or spans such as 1790-1849,1850-1899.")
+
+
+def run(context: Context, options: Show) -> Result:
+    return overview(context, context.corpus(options.corpus), options.periods)

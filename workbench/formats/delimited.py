@@ -1,0 +1,135 @@
+"""Rows of CSV and TSV, and which of them is the header."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+
+from workbench.core.errors import FileError
+from workbench.formats.names import plain_name
+
+Row = tuple[int, list[str]]  # a line number, and that row's cells
+SAMPLE_ROWS = 200
+MAX_CELL_LENGTH = 1 << 26
+_SEPARATORS = "\t;,|"
+_LONGEST_QUOTED_TSV_CELL = 200_000  # lines
+
+
+def _quoted_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    """Raises csv.Error with the line as its argument."""
+    csv.field_size_limit(MAX_CELL_LENGTH)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for row in reader:
+            yield line, row
+            line = reader.line_num + 1
+    except csv.Error:
+        raise csv.Error(line) from None
+
+
+def separator_of(opening: str) -> str:
+    """The one under which most rows have the same width."""
+    if declared := re.match(r'"?sep=(.)"?\s*\n', opening):  # Excel's
+        return declared[1]
+    lines = opening.splitlines(keepends=True)
+
+    def fit(separator: str) -> tuple[float, int, int]:
+        widths: Counter[int] = Counter()
+        if separator == "\t":
+            rows = _tab_rows(lines)
+        else:
+            rows = _quoted_rows(lines, separator)
+        with suppress(csv.Error):
+            for _, row in islice(rows, SAMPLE_ROWS):
+                widths[len(row)] += any(row)
+        # A separator that leaves most rows whole is only a character in a few cells.
+        whole = widths.pop(1, 0)
+        width, count = widths.most_common(1)[0] if widths else (0, 0)
+        if whole > 3 * count + 3:
+            return 0, 0, -_SEPARATORS.index(separator)
+        return count, width if separator != "," else 0, -_SEPARATORS.index(separator)
+
+    best = max(_SEPARATORS, key=fit)
+    return best if fit(best)[0] else "\t"
+
+
+def _tab_rows(lines: Iterable[str]) -> Iterator[Row]:
+    """A spreadsheet quotes the cells of a TSV file. For other programs a quote is a character."""
+    numbered = enumerate(lines, 1)
+    width = 0
+    for number, line in numbered:
+        row = line.rstrip("\r\n").split("\t")
+        if '"' in line and any(cell.startswith('"') for cell in row):
+            taken = [(number, line)]
+
+            def taking(taken: list[tuple[int, str]] = taken) -> Iterator[str]:
+                yield taken[0][1]
+                for later in islice(numbered, _LONGEST_QUOTED_TSV_CELL):
+                    taken.append(later)
+                    yield later[1]
+
+            quoted: list[str] = []
+            with suppress(csv.Error):
+                quoted = next(_quoted_rows(taking(), "\t"))[1]
+            rows_swallowed = len(row) == width and any("\t" in cell for cell in quoted)
+            if not quoted or rows_swallowed or len(quoted) < len(row) == width:
+                rest = chain(taken, numbered)
+                yield from ((at, text.rstrip("\r\n").split("\t")) for at, text in rest)
+                return
+            row = quoted
+        width = max(width, len(row))
+        yield number, row
+
+
+def delimited_rows(file: object, lines: Iterable[str], separator: str) -> Iterator[Row]:
+    """The rows that are not empty. Each of `lines` has its line ending."""
+    rows = _tab_rows(lines) if separator == "\t" else _quoted_rows(lines, separator)
+    try:
+        yield from (row for row in rows if any(map(str.strip, row[1])))
+    except csv.Error as error:
+        raise FileError(file, error.args[0], "a quote is misplaced or never closed.") from None
+
+
+def header_row(rows: Sequence[Row], expected: Collection[str]) -> int:
+    """The first row with the most `expected` names, else the first about as wide as the table."""
+    top = [[cell for cell in row if cell.strip()] for _, row in rows[:SAMPLE_ROWS]]
+    width = max(map(len, top))
+    named = [
+        sum(plain_name(cell[:100]) in expected for cell in row) * (len(row) >= min(width, 2))
+        for row in top[:20]
+    ]
+    wide = next(
+        n for n, row in enumerate(top) if len(row) > max(width / 2, width - 2) or len(row) == width
+    )
+    # Below a wide row with such a name, the same words are data: a token may be "word".
+    candidates = named[: wide + 1] if named[wide : wide + 1] > [0] else named
+    return candidates.index(max(candidates)) if any(candidates) else wide
+
+
+def header_names(file: object, header: Row) -> list[str]:
+    """A column with no name is called column_3."""
+    line, cells = header
+    names = [cell.strip() or f"column_{number}" for number, cell in enumerate(cells, 1)]
+    counts = Counter(plain_name(name) or name for name in names)
+    for name in names:
+        if counts[plain_name(name) or name] > 1:
+            raise FileError(file, line, f"two columns are called '{name}'. Rename one.")
+    return names
+
+
+def below_header(file: object, header: Row, rows: Iterable[Row]) -> Iterator[Row]:
+    """The rows, all as wide as the header. Where files were joined, the header comes again."""
+    line, names = header
+    for number, row in rows:
+        if len(row) != len(names):
+            if "".join(row[len(names) :]).strip():
+                reason = f"{len(row)} cells, but the header on line {line} has {len(names)}."
+                raise FileError(
+                    file, number, f"{reason} Put quotes around a cell with a separator."
+                )
+            row = (row + [""] * len(names))[: len(names)]
+        if row != names or len(names) == 1:
+            yield number, row

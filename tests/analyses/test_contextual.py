@@ -48,3 +48,13 @@ def test_a_long_sentence_is_cut_around_the_token(workspace, tiny, before, after,
 def test_a_token_that_the_model_cannot_see_still_has_a_vector(workspace, tiny):
     found = vectors(workspace, tiny, "she \u00ad gave", [1])
     assert found[0] == pytest.approx(last_layer(tiny, "she [UNK] gave")[2], abs=1e-5)
+
+
+def test_usages_maps_a_transformers_vectors(workspace, tiny):
+    sentences = [f"{subject} gave him the ball" for subject in ("she", "he", "the book")]
+    sentences += [f"a {thing} saw ." for thing in ("ball", "book", "books")]
+    documents = [(f"d{n}", 1900, " | ".join(sentences)) for n in range(6)]
+    corpus = add_corpus(workspace, "c", documents)
+    result = corpus.usages(variant={"gave": '"gave"', "saw": '"saw"'}, model=tiny)
+    assert result.table.columns[:4] == ["hit", "label", "x", "y"]
+    assert result["separation"]["cross_validated"][0] > result["separation"]["baseline"][0]

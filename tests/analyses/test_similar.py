@@ -128,6 +128,12 @@ def test_matches_of_two_queries_and_new_verbs(corpus, tmp_path):
     named.plot(tmp_path / "figure.svg")
 
 
+def test_a_verb_matches_only_if_it_is_in_the_hit(workspace):
+    text = "He came/come/V/VERB and gave/give/V/VERB me the book"
+    verbs = add_corpus(workspace, "c", [("d", 1900, text)]).similar(DOUBLE)["verbs"]
+    assert verbs.select("verb", "matches_query").rows() == [("come", 0), ("give", 1)]
+
+
 def test_each_period_or_group_has_its_own_neighbours(corpus):
     result = corpus.similar(DOUBLE, examples=EXAMPLES, periods=50, top=2)
     assert_ranked(result.table.filter(period=1850), EXAMPLES, TEXTS[:4], top=2)
@@ -141,7 +147,7 @@ def test_each_period_or_group_has_its_own_neighbours(corpus):
 def test_coded_lines_give_the_precision(workspace, corpus, tmp_path):
     lines = corpus.similar(examples=EXAMPLES, top=4).table
     codes = pl.when(pl.col("text").str.contains(" to ")).then(pl.lit("no")).otherwise(pl.lit("yes"))
-    sheet = lines.with_columns(double=codes).drop("similarity", "rank")
+    sheet = lines.with_columns(double=codes)
     sheet.write_csv(tmp_path / "coded.csv")
     workspace.code_import("c", "check", tmp_path / "coded.csv")
     result = corpus.similar(examples=EXAMPLES, top=5, coding="check")

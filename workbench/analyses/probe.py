@@ -127,6 +127,13 @@ def run(context: Context, options: Probe) -> Result:
     if masked < slots:
         context.note(f"Masked: a sample of {masked:,} of {slots:,} hits. --sample sets its size.")
 
+    lengths = tables["summary"]["collexemes"].to_numpy()
+    if lengths.min() < lengths.max():
+        context.note(
+            f"The lists of collexemes have {lengths.min()} to {lengths.max()} words, and a short "
+            "one overlaps more easily. Compare the overlaps with a --top that all of them reach."
+        )
+
     def lines(of_row: Callable[[Row], str | None], row: Row, column: str | None) -> Result:
         part = next(p for p in parts if all(row[k] == v for k, v in p.labels.items())).selection
         found, filler = fillers(part, options.slot, options.attribute), of_row(row)
@@ -163,7 +170,7 @@ def _probe_sentences(context: Context, options: Probe, file: Inline) -> Result:
 def _masked_lines(file: Inline) -> list[Place]:
     places = []
     for number, line in enumerate(file.text.splitlines(), 1):
-        sides = MASK.split(line.strip())
+        sides = MASK.split(" ".join(line.split()))
         if len(sides) == 2:
             places.append(Place(sides[0], "", sides[1]))
         elif line.strip():

@@ -13,9 +13,14 @@ from workbench.analyses.shared.documents import counted, document_mask, timeline
 from workbench.analyses.shared.embedding import embedded, sentence_texts
 from workbench.analyses.shared.options import PeriodOptions, QueryOptions
 from workbench.analyses.shared.selection import Selection, select
-from workbench.analyses.shared.similar_sentences import Neighbours, example_verbs, verbs_in
+from workbench.analyses.shared.similar_sentences import (
+    Neighbours,
+    example_verbs,
+    sentences_with,
+    verbs_in,
+)
 from workbench.analyses.shared.sources import Inline, Lines
-from workbench.core.arrays import Floats, Ints, Mask, region_of, spans
+from workbench.core.arrays import Floats, Ints, Mask, spans
 from workbench.core.errors import FileError, WorkbenchError
 from workbench.core.result import Result
 from workbench.core.step import option
@@ -23,6 +28,7 @@ from workbench.neural.conversion import encoders
 from workbench.neural.encoder import Encoder, unit
 from workbench.neural.libraries import require_extra
 from workbench.query.coding import VARIANT
+from workbench.query.hits import Hits
 from workbench.store.corpus import StoredCorpus
 
 MAX_NEIGHBOURS = 100_000
@@ -74,16 +80,18 @@ def run(context: Context, options: Similar) -> Result:
     require_extra()
     corpus = context.corpus(options.corpus)
     examples = _example_lines(options.examples) if options.examples else []
-    own = _matched_sentences(context, options)
-    with_hit = np.logical_or.reduce(list(own.values())) if own else np.zeros(0, np.bool_)
+    own = _own_hits(context, options)
+    with_hit = np.zeros(len(corpus.sentence_edges) - 1, dtype=np.bool_)
+    for hits in own.values():
+        with_hit |= sentences_with(hits)
     if not examples and not with_hit.any():
         raise WorkbenchError("There is no hit to take as an example. Try the query with `search`.")
-    matched = own | _against(context, options)
+    queries = own | _against(context, options)
     strata = _strata(context, corpus, options, ~with_hit if options.unmatched else None)
     if options.coding:
         context.coding(corpus, options.coding)  # a wrong name must not wait for the embedding
     sources = np.flatnonzero(with_hit) if not examples else np.zeros(0, np.int64)
-    needed = np.zeros(len(corpus.sentence_edges) - 1, dtype=np.bool_)
+    needed = np.zeros_like(with_hit)
     for sentences in (*strata.values(), sources):
         needed[sentences] = True
 
@@ -108,41 +116,33 @@ def run(context: Context, options: Similar) -> Result:
     )
     if not examples and not options.unmatched:
         context.note("The examples can be their own neighbours; --unmatched leaves them out.")
-    neighbours = Neighbours(_coded(context, options, corpus, ranking), ranking, strata, matched)
+    neighbours = Neighbours(_coded(context, options, corpus, ranking), ranking, strata, queries)
     known = example_verbs(corpus, examples) if examples else verbs_in(corpus, sources)["verb"]
     return neighbours.result(context, known)
 
 
 def _example_lines(file: Inline) -> list[str]:
-    lines = file.lines()
+    lines = [" ".join(line.split()) for line in file.lines()]
     if not 0 < len(lines) <= MAX_EXAMPLES:
         raise FileError(file.name, None, f"it needs 1 to {MAX_EXAMPLES:,} sentences, one a line.")
     return lines
 
 
-def _sentences_of(selection: Selection) -> Mask:
-    """A hit belongs to the sentence in which it starts."""
-    edges = selection.corpus.sentence_edges
-    holding = np.zeros(len(edges) - 1, dtype=np.bool_)
-    holding[region_of(edges, selection.hits.start)] = True
-    return holding
-
-
-def _matched_sentences(context: Context, options: Similar) -> dict[str, Mask]:
+def _own_hits(context: Context, options: Similar) -> dict[str, Hits]:
     if not options.has_query:
         return {}
     selection = select(context, options)
     if not options.variant:
-        return {"query": _sentences_of(selection)}
+        return {"query": selection.hits}
     names = selection.group_values(VARIANT)
-    return {str(name): _sentences_of(selection.in_group(VARIANT, name)) for name in names}
+    return {str(name): selection.in_group(VARIANT, name).hits for name in names}
 
 
-def _against(context: Context, options: Similar) -> dict[str, Mask]:
+def _against(context: Context, options: Similar) -> dict[str, Hits]:
     if options.against is None:
         return {}
     uncoded = options.model_copy(update={"coding": None, "keep": None})
-    return {"against": _sentences_of(select(context, uncoded, options.against))}
+    return {"against": select(context, uncoded, options.against).hits}
 
 
 def _strata(

@@ -14,6 +14,7 @@ from workbench.core.arrays import Ints, Mask, region_of, spans
 from workbench.core.figure import Figure, Layer, Panel
 from workbench.core.result import LineSource, Result, Row
 from workbench.core.rows import Rows
+from workbench.query.hits import Hits
 from workbench.store.corpus import StoredCorpus
 
 FIRST_COLUMNS = ("document", "year", "text", "similarity")
@@ -27,9 +28,17 @@ class SimilarLines(SelectedLines):
         return super().page(offset, length).select(*FIRST_COLUMNS, pl.exclude(FIRST_COLUMNS))
 
 
+def sentences_with(hits: Hits) -> Mask:
+    """A hit belongs to the sentence in which it starts."""
+    edges = hits.corpus.sentence_edges
+    holding = np.zeros(len(edges) - 1, dtype=np.bool_)
+    holding[region_of(edges, hits.start)] = True
+    return holding
+
+
 def verbs_in(corpus: StoredCorpus, sentences: Ints) -> pl.DataFrame:
-    """sentence and verb, each pair once. Auxiliaries are no verbs."""
-    parts = [pl.DataFrame(schema={"sentence": pl.Int64, "verb": pl.String})]
+    """sentence, cpos and verb of each verb token. Auxiliaries are no verbs."""
+    parts = [pl.DataFrame(schema={"sentence": pl.Int64, "cpos": pl.Int64, "verb": pl.String})]
     if "upos" in corpus.lexicon.names:
         edges, is_verb = corpus.sentence_edges, corpus.lexicon["upos"].among([VERB])
         for at in range(0, len(sentences), _SENTENCES_AT_ONCE):
@@ -37,9 +46,9 @@ def verbs_in(corpus: StoredCorpus, sentences: Ints) -> pl.DataFrame:
             positions = spans(edges[some], edges[some + 1])
             positions = positions[is_verb.take(corpus.codes.take(positions))]
             verbs = corpus.texts(default_attribute(corpus, None), positions)
-            pairs = pl.DataFrame({"sentence": region_of(edges, positions), "verb": verbs})
-            parts.append(pairs.unique(maintain_order=True))
-    return pl.concat(parts)
+            own = {"sentence": region_of(edges, positions), "cpos": positions, "verb": verbs}
+            parts.append(pl.DataFrame(own))
+    return pl.concat(parts, how="vertical_relaxed")
 
 
 def example_verbs(corpus: StoredCorpus, examples: list[str]) -> pl.Series:
@@ -65,8 +74,8 @@ def example_verbs(corpus: StoredCorpus, examples: list[str]) -> pl.Series:
 
 class Neighbours:
     """`ranking` has sentence, similarity, rank and period (null without periods), and `selection`
-    the same sentences as hits. `strata` are the sentences searched in each period, and `matched`
-    those in which each query has a hit.
+    the same sentences as hits. `strata` are the sentences searched in each period, and `hits`
+    those of the queries to count.
     """
 
     def __init__(
@@ -74,14 +83,15 @@ class Neighbours:
         selection: Selection,
         ranking: pl.DataFrame,
         strata: dict[int | None, Ints],
-        matched: dict[str, Mask],
+        hits: dict[str, Hits],
     ) -> None:
-        self._strata, self._matched = strata, matched
+        self._strata, self._hits = strata, hits
+        self._matched = {name: sentences_with(own) for name, own in hits.items()}
         self._periods = [] if None in strata else ["period"]
         rows = ranking.sort("sentence")  # as the hits are
         rows = rows.with_columns(
             pl.Series(f"matches_{name}", mask[rows["sentence"].to_numpy()])
-            for name, mask in matched.items()
+            for name, mask in self._matched.items()
         )
         own = rows.drop("sentence", *([] if self._periods else ["period"])).to_dict()
         self._codes = selection.coding.columns if selection.coding else []
@@ -130,23 +140,28 @@ class Neighbours:
         return self._tidy(table), lines
 
     def _verbs(self, known: pl.Series) -> tuple[pl.DataFrame, LineSource]:
-        pairs = verbs_in(self._selection.corpus, self._rows["sentence"].to_numpy())
-        matches = [pl.sum(f"matches_{name}").cast(pl.Int64) for name in self._matched]
+        """Here a match is the verb's own: it lies in a hit, or fills one of its slots."""
+        corpus, sentences = self._selection.corpus, self._rows["sentence"].to_numpy()
+        tokens = verbs_in(corpus, sentences)
+        matches = [f"matches_{name}" for name in self._hits]
+        for column, hits in zip(matches, self._hits.values(), strict=True):
+            near = hits.take(np.isin(region_of(corpus.sentence_edges, hits.start), sentences))
+            inside = np.concatenate([spans(near.start, near.end + 1), *near.slots.values()])
+            tokens = tokens.with_columns(pl.Series(column, np.isin(tokens["cpos"], inside)))
+        pairs = tokens.group_by("sentence", "verb").agg(pl.col(matches).any())
         table = (
-            pairs.join(self._rows, on="sentence")
+            pairs.join(self._rows.select("sentence", "period"), on="sentence")
             .group_by("verb", "period")
             .agg(
                 pl.len().cast(pl.Int64).alias("sentences"),
                 pl.first("verb").is_in(known.unique().to_list()).alias("in_examples"),
-                *matches,
+                pl.col(matches).sum().cast(pl.Int64),
             )
         )
 
         def lines(row: Row, column: str | None) -> Result:
-            holding = np.isin(self._rows["sentence"], pairs.filter(verb=row["verb"])["sentence"])
-            if column and column.startswith("matches_"):
-                holding &= self._rows[column].to_numpy()
-            return self._lines(self._during(row) & holding)
+            own = pairs.filter(column if column in matches else True, verb=row["verb"])
+            return self._lines(self._during(row) & np.isin(sentences, own["sentence"]))
 
         return self._tidy(table.sort("period", -pl.col("sentences"), "verb")), lines
 

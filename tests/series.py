@@ -14,7 +14,7 @@ def logistic(midpoint, slope, late, early=0.0, years=YEARS):
     return early + (late - early) * expit(slope * (years - midpoint))
 
 
-def log_bursts(rng, noise, length=len(YEARS), spread=0.6):
+def log_bursts(rng, noise, length, spread=0.6):
     """None; a new one each year; AR(1) with a correlation of 0.7; or one every five years."""
     shocks = rng.normal(0, spread, length)
     if noise == "lasting bursts":
@@ -31,7 +31,7 @@ def simulate(rng, rates, noise="poisson", sizes=SIZES, years=YEARS):
 
 
 def simulate_share(rng, shares, noise="poisson", trials=60):
-    shares = expit(logit(shares) + log_bursts(rng, noise))
+    shares = expit(logit(shares) + log_bursts(rng, noise, len(YEARS)))
     sizes = np.full(len(YEARS), float(trials))
     return Series(YEARS, rng.binomial(trials, shares).astype(float), sizes, share=True)
 

@@ -119,7 +119,7 @@ def _changes(spans: Comparison, options: Emerging) -> pl.DataFrame:
 
 def _changed_by_documents(spans: Comparison, verbs: pl.Series, options: Emerging) -> Mask:
     rows = np.flatnonzero(spans.early | spans.late)
-    counts = spans.by_document.filter(pl.col("verb").is_in(verbs.implode()))
+    counts = spans.by_document.filter(pl.col("verb").is_in(verbs.cast(pl.Int32).implode()))
     tally = contrast.Tally(
         np.searchsorted(rows, counts["part"].to_numpy()),
         np.searchsorted(verbs.to_numpy(), counts["verb"].to_numpy()),

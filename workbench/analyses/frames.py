@@ -52,7 +52,7 @@ def run(context: Context, options: Frames) -> Result:
     table = counts.select(
         found.lemmas.names.gather(counts["verb"]),
         labels.gather(counts["part"]),
-        *FRAME_NAMES,
+        pl.col(FRAME_NAMES).cast(pl.Int64),
         size=line.sizes[counts["part"].to_numpy()],
     )
     sums = pl.col(FRAME_NAMES).sum()
@@ -64,7 +64,7 @@ def run(context: Context, options: Frames) -> Result:
     left_out = found.lemmas.table[removed["verb"]].select(
         "lemma",
         "reason",
-        tokens=removed.select(FRAME_NAMES).sum_horizontal(),
+        tokens=removed.select(FRAME_NAMES).sum_horizontal().cast(pl.Int64),
         verb_share=pl.col("verb_tokens") / pl.col("tokens"),
     )
     tables = {

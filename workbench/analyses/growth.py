@@ -33,10 +33,12 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.figure import Figure, Layer, Panel
 from workbench.core.result import Result, Row
 from workbench.core.step import option
+from workbench.stats.emergence import rolling_rates
 from workbench.stats.growth.fit import MIN_YEARS, Fit, rises
 from workbench.stats.growth.nuts import sample_curves
 from workbench.stats.stan.sampler import require_stan
 
+_WINDOW = 11
 _CAUTIONS = {
     "flat": "no change can be shown, so there is no midpoint",
     "unfinished": "the change runs past an end of the data, so midpoint and rates are unsure",
@@ -223,8 +225,24 @@ def _figure(
         rows = fitted.slice(first, len(series))
         band = band_layers(rows, series.years, scale, "fitted, with its 95% band")
         panels.append(
-            Panel(layers=[data, *band], title=title, x_label="year", y_label=unit, from_zero=True)
+            Panel(
+                layers=[data, *_rolling(fit, scale), *band],
+                title=title,
+                x_label="year",
+                y_label=unit,
+                from_zero=True,
+            )
         )
         first += len(series)
     columns = 2 if len(panels) < 5 else 3
     return Figure(name="curves", title="Logistic growth", panels=panels, columns=columns)
+
+
+def _rolling(fit: Fit, scale: float) -> list[Layer]:
+    """A guide through single years, whose zeros the eye does not weigh."""
+    series = fit.series
+    if len(series) < max(4 * _WINDOW, series.span / 3):
+        return []
+    rates = rolling_rates(series.years, series.counts, series.sizes, _WINDOW)
+    x, y = series.years.tolist(), (scale * rates).tolist()
+    return [Layer(kind="line", x=x, y=y, label=f"over {_WINDOW} years", muted=True, markers=False)]

@@ -128,6 +128,10 @@ def run(context: Context, options: PassiveLag) -> Result:
             "Mean lag by {measure}: {lag:.1f} years ({lag_low:.1f} to {lag_high:.1f}), "
             "over {verbs:,} verbs.".format(**row)
         )
+    if verbs:
+        context.note(
+            "The rarer voice is seen later by chance, which inflates the first two measures."
+        )
     sources = {each.name: each.lines for each in found if each.lines}
 
     def verb_lines(row: Row, column: str | None) -> Result:
@@ -248,7 +252,9 @@ def _with_hierarchy(
 def _curves_figure(tables: dict[str, pl.DataFrame], verbs: list[_Verb], window: int) -> Figure:
     """Figure 3. The verbs that have a lag go first."""
     lags = tables["lags"].with_row_index("number")
-    shown = lags.sort(pl.col("lag").is_null(), maintain_order=True).head(PANELS)
+    shown = lags.sort(
+        pl.col("lag").is_null(), pl.col("left_out").is_not_null(), maintain_order=True
+    ).head(PANELS)
     panels = []
     for row in shown.iter_rows(named=True):
         layers = []
@@ -263,10 +269,9 @@ def _curves_figure(tables: dict[str, pl.DataFrame], verbs: list[_Verb], window: 
                 table="fitted",
                 rows=list(range(first, first + len(dates))),
             )
-            layers += [
-                data,
-                *band_layers(tables["fitted"].slice(first, len(dates)), dates, 1e6, voice),
-            ]
+            layers.append(data)
+            if fit.posterior:
+                layers += band_layers(tables["fitted"].slice(first, len(dates)), dates, 1e6, voice)
         lag = "" if row["lag"] is None else ": lag {lag:.0f} ({lag_low:.0f} to {lag_high:.0f})"
         title = row["lemma"] + lag.format(**row)
         panels.append(Panel(layers=layers, title=title, y_label="per million", from_zero=True))

@@ -114,11 +114,11 @@ def compare_spans(context: Context, options: NewVerbOptions) -> Comparison:
             early=(pl.col("transitive") * ~is_late).sum(),
             late=(pl.col("transitive") * is_late).sum(),
             late_passive=(pl.col("passive") * is_late).sum(),
-            late_documents=((pl.col("transitive") > 0) & is_late).sum().cast(pl.Int64),
+            late_documents=((pl.col("transitive") > 0) & is_late).sum(),
             early_intransitive=(pl.col("intransitive") * ~is_late).sum(),
         )
     )
-    verbs = verbs.with_columns(frames.lemmas.names.gather(verbs["verb"]))
+    verbs = verbs.cast(pl.Int64).with_columns(frames.lemmas.names.gather(verbs["verb"]))
     by_document = counts.drop(FRAME_NAMES).filter(pl.col("transitive") > 0)
     return Comparison(frames, years, early, late, by_document, verbs, min_late, min_documents)
 

@@ -83,9 +83,9 @@ class VerbFrames:
         cells, tables = map(np.concatenate, zip(*in_parallel(count, self.blocks), strict=True))
         order = np.argsort(cells, kind="stable")
         first = np.flatnonzero(changes(cells[order]))
-        verb, part = np.divmod(cells[order[first]], parts)
+        verb, part = (half.astype(np.int32) for half in np.divmod(cells[order[first]], parts))
         sums = {
-            name: np.add.reduceat(tables[order, frame], first, dtype=np.int64)
+            name: np.add.reduceat(tables[order, frame], first, dtype=np.int32)
             for frame, name in enumerate(FRAME_NAMES)
         }
         return pl.DataFrame({"verb": verb, "part": part, **sums})
@@ -142,8 +142,8 @@ def verb_frames(context: Context, corpus: StoredCorpus, options: FrameOptions) -
         if options.max_repeats:
             opens = np.flatnonzero(has(own, Role.OPENS_SENTENCE))
             copies = _copies(hashes.take(codes[start:stop]), opens, edges - start)
-            repeated = copies[np.searchsorted(opens, found.positions, "right") - 1]
-            repeated = repeated > options.max_repeats
+            sentences = np.searchsorted(opens, found.positions, "right") - 1
+            repeated = copies[sentences] > options.max_repeats
         found.frames[repeated] = Frame.IGNORED
         positions = (found.positions + start).astype(np.int32)
         block = _Block(positions, lemmas.of_code.take(codes.take(positions)), found.frames)

@@ -55,8 +55,8 @@ class Bursts:
     alpha: float
     log_likelihood: float
     dispersion: Floats  # each year's variance over the Poisson or binomial one: 1 + alpha mu
-    persistence: float  # how many years count as one, since bursts last
-    burst_share: float  # of the variance
+    information: Floats  # what each year tells of its log rate
+    residuals: Floats  # Pearson's
 
     @classmethod
     def around(cls, series: Series, rates: Floats) -> Self:
@@ -70,38 +70,42 @@ class Bursts:
             dispersion = 1 + alpha * series.sizes * rates
         errors = np.sqrt(series.sizes * unit * dispersion)
         residuals = ((series.counts - series.sizes * rates) / errors).clip(-_OUTLIER, _OUTLIER)
-        information = series.sizes * unit / dispersion
-        burst_share = float(np.average(1 - 1 / dispersion, weights=information))
-        return cls(
-            alpha, log_likelihood, dispersion, _persistence(residuals, information), burst_share
-        )
+        return cls(alpha, log_likelihood, dispersion, series.sizes * unit / dispersion, residuals)
+
+    @property
+    def persistence(self) -> float:
+        """How many years count as one, since bursts last."""
+        years = float(self.information.sum() ** 2 / (self.information**2).sum())
+        return self._persistence(CURVE_PARAMETERS / years)
 
     @property
     def weights(self) -> Floats:
-        """The weight of each year's log likelihood."""
+        """The weight of each year's log likelihood: 1 / (1 + alpha mu) / persistence."""
         return 1 / (self.dispersion * self.persistence)
 
     def evidence_over(self, log_likelihood: float, parameters: int) -> float:
         """Twice the log likelihood ratio against a simpler fit, which has its own alpha.
 
         It is discounted for bursts that last, and for the years that the parameters use up.
-        Only bursts can be correlated, so in sparse data a high persistence is chance.
         """
-        free_share = 1 - parameters / len(self.dispersion)
-        persistence = min(self.persistence, 1 + 2 * len(_LAGS) * self.burst_share)
-        return max(2 * (self.log_likelihood - log_likelihood) * free_share / persistence, 0)
+        years = len(self.residuals)
+        burst_share = np.average(1 - 1 / self.dispersion, weights=self.information)
+        # Only bursts can be correlated, so in sparse data a high persistence is chance.
+        persistence = min(
+            self._persistence(parameters / years), 1 + 2 * len(_LAGS) * float(burst_share)
+        )
+        ratio = self.log_likelihood - log_likelihood
+        return max(2 * ratio * (1 - parameters / years) / persistence, 0)
 
+    def _persistence(self, parameters_a_year: float) -> float:
+        """1 + 2 (sum of the residuals' autocorrelations at lags 1 to 4), and at least 1.
 
-def _persistence(residuals: Floats, information: Floats) -> float:
-    """1 + 2 (sum of the autocorrelations at lags 1 to 4), and at least 1.
-
-    A fitted curve follows the slowest bursts. Each of its parameters lowers each of the 9 terms of
-    that sum by about the whole sum / years, which is made good, up to a factor of 2. Years
-    count by their information, or the many without hits would dilute the few that decide the fit.
-    """
-    residuals = residuals * np.sqrt(information)
-    years = float(information.sum() ** 2 / (information**2).sum())
-    lagged = sum(float((residuals[lag:] * residuals[:-lag]).sum()) for lag in _LAGS)
-    seen = 1 + 2 * lagged / max(float((residuals**2).sum()), 1)
-    absorbed = (1 + 2 * len(_LAGS)) * CURVE_PARAMETERS / max(years, 1)
-    return max(seen / max(1 - absorbed, 0.5), 1)
+        Years count by their information, or the many without hits would dilute the few that decide
+        the fit. The curve follows the slowest bursts: each of its parameters lowers each of the 9
+        terms by about the whole sum over the years. That is made good, up to a factor of 2.
+        """
+        residuals = self.residuals * np.sqrt(self.information / self.information.mean())
+        lagged = sum(float((residuals[lag:] * residuals[:-lag]).sum()) for lag in _LAGS)
+        seen = 1 + 2 * lagged / max(float((residuals**2).sum()), 1)
+        absorbed = (1 + 2 * len(_LAGS)) * parameters_a_year
+        return max(seen / max(1 - absorbed, 0.5), 1)

@@ -3,7 +3,7 @@
 The cut-offs were chosen by simulation; docs/methods/growth.md says how well they do.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -19,13 +19,15 @@ Ends = Literal["auto", "zero", "free", "complete"]
 Verdict = Literal["rise", "fall", "flat", "unfinished", "poor fit"]
 
 MIN_YEARS = CURVE_PARAMETERS + 1
-CHANGE_EVIDENCE = 13.0  # twice the log likelihood ratio of a curve against a constant rate
+CHANGE_EVIDENCE = 16.0  # twice the log likelihood ratio of a curve against a constant rate
 LEVEL_DOUBT = 2.7  # the same, of free ends against fixed ones: enough to free them (5% level)
 LEVEL_EVIDENCE = 10.0  # enough to call fixed ends a poor fit
 FINISHED = 0.85  # the share of the change that has to lie on the near side of a free end
 YEARS_BEYOND = 3  # years with text that have to lie between the midpoint and such an end
 MISFIT_EVIDENCE = 20.0  # as CHANGE_EVIDENCE, of two curves against one
+TWO_CHANGES_EVIDENCE = 26.0  # of two curves against a constant rate
 MISFIT_SIZE = 0.05  # of the fitted change
+MISFIT_HITS = 20  # fewer cannot show two changes
 _BACKFITS = 3
 
 
@@ -34,12 +36,12 @@ class Fit:
     """`posterior` is None for a flat series, and where Stan's chains did not converge."""
 
     series: Series
-    verdict: Verdict
-    form: Form
     weights: Floats
-    evidence: float
-    alpha: float
-    persistence: float
+    alpha: float = 0.0
+    persistence: float = 1.0
+    evidence: float = 0.0
+    verdict: Verdict = "flat"
+    form: Form = field(default_factory=lambda: Form(2))
     posterior: Curves | None = None
     convergence: Convergence | None = None
 
@@ -50,41 +52,39 @@ class Fit:
 
 def fit_curve(series: Series, ends: Ends = "auto", *, bursty: bool = True) -> Fit:
     """Fit with the exact engine. Without `bursty`, tokens count as independent, as in the paper."""
-    weights = np.ones(len(series))
+    fit = Fit(series, np.ones(len(series)))
     total = series.counts.sum()
     if total == 0 or (series.share and total == series.sizes.sum()):
-        return Fit(series, "flat", Form(2), weights, 0.0, 0.0, 1.0)
+        return fit
     free = best_curve(series, Form(2))
     bursts = Bursts.around(series, free.rates(series.years))
     if bursty:
         free = best_curve(series.weighted(1 / bursts.dispersion), Form(2))
         bursts = Bursts.around(series, free.rates(series.years))
-        weights = bursts.weights
-    rates, weighted = free.rates(series.years), series.weighted(weights)
-    evidence = _evidence_of_change(series, rates, bursts if bursty else None)
+        fit = Fit(series, bursts.weights, bursts.alpha, bursts.persistence)
+    rates, constant = free.rates(series.years), np.full(len(series), fit.constant_rate)
+    steady = _steady_log_likelihood(series, constant)
+    if bursty:
+        evidence = bursts.evidence_over(steady, CURVE_PARAMETERS)
+    else:
+        evidence = 2 * float(series.log_likelihood(rates) - series.log_likelihood(constant))
+    changed = evidence >= CHANGE_EVIDENCE
+    poor = _misfits(series, rates, bursts, None if changed else steady)
+    fit = replace(fit, evidence=max(evidence, 0))
+    if not changed and not poor:
+        return fit
+    weighted = series.weighted(fit.weights)
     form, suits = _form(weighted, free, ends, LEVEL_DOUBT if bursty else LEVEL_EVIDENCE)
-    poor = _misfits(series, rates, bursts)
-    measures = (
-        form,
-        weights,
-        evidence,
-        *((bursts.alpha, bursts.persistence) if bursty else (0, 1)),
-    )
-    if evidence < CHANGE_EVIDENCE and not poor:
-        return Fit(series, "flat", *measures)
     posterior = exact_posterior(weighted, form)
     verdict = "poor fit" if poor or not suits else _course(series, posterior, form)
-    return Fit(series, verdict, *measures, posterior)
+    return replace(fit, verdict=verdict, form=form, posterior=posterior)
 
 
-def _evidence_of_change(series: Series, rates: Floats, bursts: Bursts | None) -> float:
-    """Twice the log likelihood ratio of the curve against a constant rate."""
-    constant = np.full(len(series), series.counts.sum() / series.sizes.sum())
-    if bursts is None:
-        return max(2 * float(series.log_likelihood(rates) - series.log_likelihood(constant)), 0)
-    steadied = series.weighted(1 / Bursts.around(series, constant).dispersion)
-    constant[:] = steadied.counts.sum() / steadied.sizes.sum()
-    return bursts.evidence_over(best_alpha(series, constant)[1], CURVE_PARAMETERS)
+def _steady_log_likelihood(series: Series, constant: Floats) -> float:
+    """That of the best constant rate with bursts, which gives large years less weight."""
+    weighted = series.weighted(1 / Bursts.around(series, constant).dispersion)
+    rates = np.full(len(series), weighted.counts.sum() / weighted.sizes.sum())
+    return best_alpha(series, rates)[1]
 
 
 def _form(weighted: Series, free: Curves, ends: Ends, doubt: float) -> tuple[Form, bool]:
@@ -103,27 +103,26 @@ def _form(weighted: Series, free: Curves, ends: Ends, doubt: float) -> tuple[For
     return form, against <= LEVEL_EVIDENCE
 
 
-def _misfits(series: Series, rates: Floats, bursts: Bursts) -> bool:
-    """Whether a second change, back or onward, is left over: a product of two curves fits better.
+def _misfits(series: Series, rates: Floats, bursts: Bursts, steady: float | None) -> bool:
+    """Whether the series changes twice, back or onward: a product of two curves fits better.
 
-    This always allows for bursts, or no series with large counts would ever fit.
+    One curve may show no change where two do, and then the product is held against the `steady`
+    log likelihood. Bursts are always allowed for, or no series with large counts would ever fit.
     """
-    if len(series) < 3 * CURVE_PARAMETERS:
+    if len(series) < 3 * CURVE_PARAMETERS or series.counts.sum() < MISFIT_HITS:
         return False
     weighted = series.weighted(1 / bursts.dispersion)
-
-    def factor_beside(other: Floats) -> Floats:
-        rest = Series(series.years, weighted.counts, weighted.sizes * other)
-        return best_curve(rest, Form(2)).rates(series.years)
-
-    first = rates
-    for _ in range(_BACKFITS):
-        second = factor_beside(first)
-        first = factor_beside(second)
-    product = first * second
-    gain = Bursts.around(series, product).evidence_over(
-        bursts.log_likelihood, 2 * CURVE_PARAMETERS - 1
-    )
+    factors = [rates, np.ones(len(series))]
+    curves: list[Curves | None] = [None, None]
+    for turn in [1, 0] * _BACKFITS:
+        rest = Series(series.years, weighted.counts, weighted.sizes * factors[1 - turn])
+        curves[turn] = curve = best_curve(rest, Form(2), curves[turn])
+        factors[turn] = curve.rates(series.years)
+    product = factors[0] * factors[1]
+    twice, parameters = Bursts.around(series, product), 2 * CURVE_PARAMETERS - 1
+    if steady is not None:
+        return twice.evidence_over(steady, parameters) > TWO_CHANGES_EVIDENCE
+    gain = twice.evidence_over(bursts.log_likelihood, parameters)
     missed = np.sqrt(np.average((product - rates) ** 2, weights=series.sizes))
     return bool(gain > MISFIT_EVIDENCE and missed > MISFIT_SIZE * np.ptp(rates))
 

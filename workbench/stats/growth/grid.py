@@ -53,7 +53,8 @@ class _Grid:
 
     def tight_windows(self) -> Floats:
         first, stop = _extent(self.heights)
-        return self.windows[:, :1] + self.widths[:, None] * np.column_stack([first, stop])
+        ends: Floats = np.column_stack([first, stop])
+        return self.windows[:, :1] + self.widths[:, None] * ends
 
     def close_in(self, density: LogDensity) -> None:
         """Narrow the windows of the rows that may matter, until their peaks are resolved."""

@@ -32,7 +32,7 @@ def lag_draws(first: Fit, second: Fit) -> Floats | None:
     if first.posterior is None or second.posterior is None:
         return None
     # The exact engine lays out all posteriors alike, so their draws must not be paired in order.
-    later = np.random.default_rng(0).permutation(second.posterior.midpoint)
+    later: Floats = np.random.default_rng(0).permutation(second.posterior.midpoint)
     return later - first.posterior.midpoint
 
 

@@ -19,9 +19,9 @@ def log_marginal(series: Series, made: Floats, free_levels: int) -> Floats:
         return series.log_likelihood(made)
     if free_levels == 1 and not series.share:
         exposure = LEVEL_PRIOR + over_years(made, series.sizes)
-        return over_years(np.log(made), series.counts) - (1 + series.counts.sum()) * np.log(
-            exposure
-        )
+        power = 1 + float(series.counts.sum())
+        marginal: Floats = over_years(np.log(made), series.counts) - power * np.log(exposure)
+        return marginal
     parts = _parts(made, free_levels)
     levels, curvature = _mode(series, parts)
     prior = np.log(_jacobian(series, levels)) - LEVEL_PRIOR * levels * (not series.share)

@@ -88,7 +88,8 @@ class Curves:
         return progress(self.midpoint, self.slope, years)
 
     def rates(self, years: Floats) -> Floats:
-        return self.early[..., None] + (self.late - self.early)[..., None] * self.progress(years)
+        made = self.progress(years)
+        return self.early[..., None] * (1 - made) + self.late[..., None] * made
 
     def mirrored(self) -> Self:
         return type(self)(-self.midpoint, self.slope, self.late, self.early)

@@ -54,7 +54,7 @@ def _coarse_best(series: Series, low: Floats, high: Floats) -> Floats:
 def _climb(series: Series, point: Floats, low: Floats, high: Floats) -> Floats:
     def fitted(at: Floats) -> tuple[Floats, Floats, float]:
         made = _curve_at(at).progress(series.years)
-        rates = at[2] + (at[3] - at[2]) * made
+        rates = at[2] * (1 - made) + at[3] * made
         return made, rates, float(series.log_likelihood(rates))
 
     made, rates, height = fitted(point)

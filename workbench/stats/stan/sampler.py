@@ -138,8 +138,12 @@ def _run_worker(folder: Path, jobs: int) -> None:
             with suppress(ProcessLookupError, PermissionError):  # macOS, if only a zombie is left
                 os.killpg(worker.pid, signal.SIGKILL)
 
-        # The chains inherit the worker's output, so its own end does not close that pipe.
-        threading.Thread(target=lambda: (worker.wait(), stop()), daemon=True).start()
+        def outlast() -> None:
+            # The chains inherit the worker's output, so its own end does not close that pipe.
+            worker.wait()
+            stop()
+
+        threading.Thread(target=outlast, daemon=True).start()
         try:
             with interruptible(stop):
                 _follow(worker.stdout or (), jobs)

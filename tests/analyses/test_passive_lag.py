@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+
+from tests.corpora import shuffle_years
+from tests.sampling import need_stan
+from tests.verb_corpus import add_lagging_verbs, add_verbs
+from workbench.core.errors import WorkbenchError
+
+LAGS = {"chair": 0, "offset": 16, "target": 8, "monitor": 8}
+
+
+@pytest.fixture
+def lagging(workspace):
+    return add_lagging_verbs(workspace, LAGS)
+
+
+def summary(result):
+    return {row["measure"]: row for row in result["summary"].iter_rows(named=True)}
+
+
+def test_planted_lags_are_found(lagging):
+    result = lagging.passive_lag()
+    assert result.table.columns[:4] == ["lemma", "lag", "lag_low", "lag_high"]
+    for lemma, lag, low, high in result.table[:, :4].rows():
+        assert low < lag < high < low + 15
+        assert lag == pytest.approx(LAGS[lemma], abs=4)
+    found = summary(result)["midpoints"]
+    assert (found["verbs"], found["lag"]) == (4, pytest.approx(8, abs=1.5))
+    assert len(result.lines(0, column="passive")) == result.table["passive"][0]
+    assert len(result.lines(1, "curves")) == result["curves"]["hits"][1]
+    assert [layer.label for layer in result.figure().panels[0].layers] == ["active"] * 2 + [
+        "passive"
+    ] * 2
+
+
+def test_first_use_and_the_threshold(workspace):
+    def counts(year):
+        active = 10 if year >= 1920 else int(year == 1911)
+        passive = 5 if year >= 1926 else int(year == 1924)
+        return {"chair active": active, "chair passive": passive, "rock active": 5 * (year > 1920)}
+
+    corpus = add_verbs(workspace, [(year, counts(year)) for year in range(1900, 1940)], 70)
+    columns = ("first_use_lag", "threshold_lag", "active_threshold", "left_out")
+    assert corpus.passive_lag(window=1).table.select(columns).rows() == [
+        (13, 4, 1920, None),
+        (None, None, 1921, "no rise shown in the passive"),
+    ]
+    assert corpus.passive_lag().table.select(columns).row(0) == (13, 6, 1918, None)
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [({"min_passive_ratio": 0.7}, "passive too rare"), ({"min_slope": 100}, "slope too slight")],
+)
+def test_the_papers_filters(lagging, options, reason):
+    result = lagging.passive_lag(**options)
+    assert set(result.table["left_out"]) == {reason}
+    assert (summary(result)["midpoints"]["verbs"], summary(result)["midpoints"]["lag"]) == (0, None)
+
+
+def test_a_passive_that_comes_and_goes_has_no_lag(workspace):
+    def counts(year):
+        passive = int(30 * np.exp(-(((year - 1950) / 9) ** 2)))
+        return {"chair active": 10 * (year > 1930), "chair passive": passive}
+
+    corpus = add_verbs(workspace, [(year, counts(year)) for year in range(1900, 2000)], 130)
+    assert corpus.passive_lag().table.select("lag", "left_out").rows() == [(None, "poor fit")]
+
+
+def test_named_verbs_no_verbs_and_too_few_years(lagging):
+    assert lagging.passive_lag(verb="offset").table["lemma"].to_list() == ["offset"]
+    empty = lagging.passive_lag(min_late=10_000)
+    assert (len(empty), empty.figures) == (0, [])
+    with pytest.raises(WorkbenchError, match="at least 5 years"):
+        lagging.passive_lag(where="year < 1860")
+
+
+def test_shuffled_years_give_no_lag(workspace, demo):
+    shuffle_years(workspace, "sotu", 1)
+    assert demo.passive_lag(verb="eliminate,modernize,target").table["lag"].count() == 0
+
+
+def test_the_hierarchical_model(lagging):
+    need_stan()
+    result = lagging.passive_lag(engine="stan")
+    found = summary(result)["hierarchical model"]
+    assert found["converged"]
+    assert found["lag_low"] < found["lag"] == pytest.approx(8, abs=2)
+    assert found["lag"] == pytest.approx(result["draws"]["mean_lag"].mean())
+    assert dict(result.table["lemma", "pooled_lag"].rows()) == pytest.approx(LAGS, abs=4)
+    with pytest.raises(WorkbenchError, match="needs 2 to"):
+        lagging.passive_lag(engine="stan", verb="chair")
+
+
+def test_a_hierarchical_model_that_did_not_converge_gives_no_lag(lagging):
+    need_stan()
+    result = lagging.passive_lag(engine="stan", draws=20)
+    found = summary(result)["hierarchical model"]
+    assert (found["converged"], found["lag"], found["lag_low"]) == (False, None, None)
+    assert result.table["pooled_lag"].count() == len(result["draws"]) == 0

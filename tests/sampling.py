@@ -1,0 +1,12 @@
+"""For the tests that compile and sample for real."""
+
+from tests.conftest import lacking
+from workbench.core.errors import WorkbenchError
+from workbench.stats.stan.sampler import require_stan
+
+
+def need_stan():
+    try:
+        require_stan()
+    except WorkbenchError:
+        lacking("PyStan and a C++ compiler")

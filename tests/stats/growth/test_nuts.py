@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+
+from tests.sampling import need_stan
+from tests.series import logistic, simulate, simulate_share
+from workbench.stats.growth.fit import fit_curve
+from workbench.stats.growth.lag import pooled_lags
+from workbench.stats.growth.nuts import sample_curves
+
+
+def assert_same_posterior(exact, sampled):
+    assert sampled.convergence.rhat < 1.01
+    for name, draws in vars(exact.posterior).items():
+        others = getattr(sampled.posterior, name)
+        # The exact engine gives a level that lies at 0 a slightly longer tail.
+        apart = 0.15 if draws.mean() < 1.5 * draws.std() else 0.1
+        assert abs(others.mean() - draws.mean()) <= apart * draws.std(), name
+        assert others.std() == pytest.approx(draws.std(), rel=0.2), name
+
+
+def test_the_engines_agree_for_20_seeds():
+    """Each series of a call has a seed of its own."""
+    need_stan()
+    rng = np.random.default_rng(1)
+    rates = [logistic(rng.uniform(1860, 1940), 0.1, 5e-5) for _ in range(20)]
+    fits = [
+        fit_curve(simulate(rng, r, "bursts" if n % 2 else "poisson")) for n, r in enumerate(rates)
+    ]
+    for exact, sampled in zip(fits, sample_curves(fits, 1), strict=True):
+        assert_same_posterior(exact, sampled)
+
+
+def test_the_engines_agree_on_every_form():
+    need_stan()
+    rng = np.random.default_rng(2)
+    fits = [
+        fit_curve(simulate(rng, logistic(1900, -0.1, 5e-5)), "zero"),
+        fit_curve(simulate(rng, logistic(1900, 0.1, 8e-5, 2e-5)), "free"),
+        fit_curve(simulate(rng, logistic(1900, 0.1, 5e-5)), "free"),
+        fit_curve(simulate_share(rng, logistic(1900, 0.08, 0.2, 0.9)), "free"),
+        fit_curve(simulate_share(rng, logistic(1900, 0.08, 0.7)), "zero"),
+        fit_curve(simulate_share(rng, logistic(1900, -0.05, 1)), "complete"),
+    ]
+    for exact, sampled in zip(fits, sample_curves(fits, 1), strict=True):
+        assert_same_posterior(exact, sampled)
+
+
+def planted(lag, seed, verbs=14):
+    """Verbs with bursts, whose passives are a third as common, and whose lags vary by 3 years."""
+    rng, pairs = np.random.default_rng(seed), []
+    for own in lag + 3 * np.linspace(-1.6, 1.6, verbs):
+        midpoint, slope, late = rng.uniform([1860, 0.08, -5.5], [1960, 0.3, -4.5])
+        rates = logistic(midpoint, slope, 10**late), logistic(midpoint + own, slope, 10**late / 3)
+        pairs.append(tuple(fit_curve(simulate(rng, each, "bursts"), "zero") for each in rates))
+    return pairs
+
+
+@pytest.mark.parametrize("lag", [8, 0])
+def test_the_hierarchical_model_recovers_a_planted_lag(lag):
+    need_stan()
+    pooled = pooled_lags(planted(lag, 1), 1)
+    low, high = np.quantile(pooled.mean, [0.025, 0.975])
+    assert pooled.convergence.reached
+    assert low < lag < high
+    assert not low < 8 - lag < high

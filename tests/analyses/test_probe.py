@@ -161,6 +161,21 @@ def test_a_mask_in_the_corpus_is_only_text(workspace, tiny):
     assert predicted(corpus.probe('"gave"', model=tiny).table) == pytest.approx(expected, abs=1e-6)
 
 
+def test_with_nothing_to_compare_there_are_still_predictions(workspace, corpus, tiny, tmp_path):
+    unattracted = corpus.probe("[]", model=tiny, baseline="[]", periods=50)
+    assert unattracted["summary"]["rbo"].to_list() == [None] * 3
+    unattracted.plot(tmp_path / "predictions.svg")
+    assert corpus.probe('"flinked"', model=tiny)["collexemes"]["one_token"].to_list() == [False]
+    unknown = workspace.probe(sentences=["[MASK]"], model=tiny, ranking=["welkom"])
+    assert unknown["summary"]["rbo"][0] == 0
+
+
+def test_groups_are_probed_apart(corpus, tiny):
+    grouped = corpus.probe(QUERY, model=tiny, group="year").table
+    by_period = corpus.probe(QUERY, model=tiny, periods=50).table
+    assert grouped["probability"].equals(by_period["probability"])
+
+
 def test_sentences_against_a_given_ranking(workspace, tiny):
     sentences = ["she [MASK] him"]
     best = workspace.probe(sentences=sentences, model=tiny).table["word"]

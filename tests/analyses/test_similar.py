@@ -155,6 +155,9 @@ def test_coded_lines_give_the_precision(workspace, corpus, tmp_path):
     assert result.lines(1, "codes").table["text"].to_list() == [TEXTS[1]]
     kept = corpus.similar(examples=EXAMPLES, coding="check", keep="double = 'yes'").table
     assert_ranked(kept, EXAMPLES, [TEXTS[0], TEXTS[4], TEXTS[5]])
+    none = corpus.similar(examples=EXAMPLES, against=DOUBLE, coding="check", keep="double = '?'")
+    assert (len(none), none["matches"]["share"][0]) == (0, None)
+    none.plot(tmp_path / "empty.svg")
 
 
 def test_a_later_step_takes_the_neighbours_as_hits(workspace, corpus):

@@ -219,7 +219,11 @@ def _probe_part(
         context.note(f"{part.name}: {note}".removeprefix(": "))
     slots = distinct(found.positions[found.positions >= 0])
     masked = slots[sample_rows(np.zeros(len(slots), np.int8), size, options.seed)]
-    probabilities = model.mean_prediction(places_at(selection.corpus, masked), options.pieces)
+    probabilities = model.mean_prediction(
+        places_at(selection.corpus, masked),
+        options.pieces,
+        f"{part.name}: Filling the masks".removeprefix(": "),
+    )
     names, predictable = vocabulary.as_fillers(found)
     collexemes = measured.select(
         "word", "observed", "expected", "strength", one_token=pl.col("word").is_in(predictable)

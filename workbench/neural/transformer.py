@@ -144,7 +144,7 @@ class Transformer:
         return windows
 
     def _run(
-        self, windows: list[_Window], read: Callable[[Any, list[_Window]], Floats]
+        self, windows: list[_Window], read: Callable[[Any, list[_Window]], Floats], label: str
     ) -> Iterator[tuple[list[int], Floats]]:
         """The numbers of some windows, and what `read` takes from the model's output for them."""
         import torch
@@ -169,21 +169,24 @@ class Transformer:
         threads, done = torch.get_num_threads(), 0
         try:
             for at in range(0, len(batches) if windows else 0, 4 * CORES):
-                progress(f"Running {self.name}", done, len(windows))
+                progress(label, done, len(windows))
                 some = batches[at : at + 4 * CORES]
                 yield from zip(some, in_parallel(run, some), strict=True)
                 done += sum(map(len, some))
         finally:
             torch.set_num_threads(threads)
 
-    def mean_prediction(self, places: Sequence[Place], limit: int = MAX_PIECES) -> Floats:
+    def mean_prediction(
+        self, places: Sequence[Place], limit: int = MAX_PIECES, label: str = "Filling the masks"
+    ) -> Floats:
         """The probability of each of `words` at the mask, averaged over the sentences."""
 
         def summed(output: Any, _batch: list[_Window]) -> Floats:
             return np.asarray(output.logits[:, 0].double().softmax(-1).sum(0))
 
         total = np.zeros(self._network.config.vocab_size)
-        for _, probabilities in self._run(self._masked(places, min(limit, self.limit)), summed):
+        windows = self._masked(places, min(limit, self.limit))
+        for _, probabilities in self._run(windows, summed, label):
             total += probabilities
         of_piece = self._vocabulary[1]
         return np.bincount(of_piece, total[: len(of_piece)]) / len(places)
@@ -197,7 +200,7 @@ class Transformer:
 
         vectors = np.empty((len(places), self._network.config.hidden_size), np.float32)
         windows = (self._masked if masked else self._unmasked)(places, self.limit)
-        for rows, found in self._run(windows, pooled):
+        for rows, found in self._run(windows, pooled, f"Reading with {self.name}"):
             vectors[rows] = found
         return vectors
 

@@ -2,6 +2,7 @@ import gzip
 
 import pytest
 
+from tests.corpora import add_corpus
 from tests.semantic_corpus import add_classes, vectors_of
 from workbench import WorkbenchError
 
@@ -86,3 +87,11 @@ def test_a_damaged_model_is_named_and_can_be_removed(workspace, read):
     assert "bad.duckdb" in listed.notes[0]
     workspace.vectors_remove("bad")
     assert workspace.vectors_list().table["model"].to_list() == ["m"]
+
+
+@pytest.mark.parametrize(("attribute", "expected"), [(None, 0.5), ("lemma", 0)])
+def test_what_tokens_are_looked_up_by(workspace, read, attribute, expected):
+    read("saw 1 0\nsee 0 1\n", attribute=attribute)
+    texts = [(f"d{n}", 1900, f"k {word}/see") for n, word in enumerate(["saw", "sees"] * 2)]
+    table = add_corpus(workspace, "c", texts).usages('"k"', vectors="m", min_items=1).table
+    assert table["x"].abs().to_list() == pytest.approx([expected] * 4)

@@ -114,3 +114,10 @@ def test_thin_data(workspace):
     starts = corpus.search(FORMS).table["cpos"][:4]
     few = corpus.priming(pl.DataFrame({"cpos": starts, "k": [*"abaa"]}), label="k", vectors="m")
     assert outcomes(few)["length"] is None
+
+
+def test_a_corpus_too_small_for_vectors_still_gives_the_counts(workspace):
+    corpus = add_corpus(workspace, "c", [("d", 1900, f"lex {'. ' * 25}gram")])
+    result = corpus.priming(FORMS)
+    assert result.table["observed"].to_list() == [0, 0, 1, 0]
+    assert any("too small for vectors" in note for note in result.notes)

@@ -159,5 +159,14 @@ def test_fish_against_wish(workspace, eltec, demo):
     assert result["separation"]["baseline"][0] == 0.5
     assert result["separation"]["cross_validated"][0] > 0.8
     eltec.vectors_build("novels", preset="contexts")
-    borrowed = demo.usages('[lemma="war|tax" & upos="NOUN"]', vectors="novels", sample=300)
-    assert borrowed["separation"]["cross_validated"][0] > 0.6
+    query = '[lemma="war|tax" & upos="NOUN"]'
+    borrowed = demo.usages(query, vectors="novels", sample=300, dimensions=10)
+    assert borrowed["separation"]["cross_validated"][0] > 0.7
+
+
+def test_the_default_model_is_a_cache_that_follows_the_corpus(workspace, corpus):
+    assert corpus.usages(CUT_OR_TALK).table.equals(corpus.usages(CUT_OR_TALK, vectors="m").table)
+    corpus = add_classes(workspace, seed=1)
+    corpus.vectors_build("m")
+    assert corpus.usages(CUT_OR_TALK).table.equals(corpus.usages(CUT_OR_TALK, vectors="m").table)
+    assert workspace.vectors_list().table["model"].to_list() == ["m"]

@@ -19,6 +19,7 @@ from workbench.analyses.shared.token_space import (
     map_panel,
     separation_tables,
 )
+from workbench.analyses.vectors.shared.counting import TooLittleText
 from workbench.core.arrays import Ints, distinct, region_of
 from workbench.core.errors import WorkbenchError, unknown
 from workbench.core.figure import Figure
@@ -35,7 +36,7 @@ _TESTS = {
     "statistic": pl.Float64,
     "p_value": pl.Float64,
     "holds": pl.Boolean,
-    "meaning": pl.String,
+    "claim": pl.String,
 }
 Test = tuple[int | None, str, float, float, bool | None, str]
 
@@ -212,7 +213,11 @@ def _in_space(
     tests: list[Test],
 ) -> list[Figure]:
     """Add what needs the map to the tables and the tests."""
-    vectors = context_vectors(context, pairs.selection.hits, options)
+    try:
+        vectors = context_vectors(context, pairs.selection.hits, options)
+    except TooLittleText as error:
+        context.note(f"No map. {error}")
+        return []
     mapped = vectors.usable[pairs.rows[0]] & vectors.usable[pairs.rows[1]]
     if not mapped.all():
         context.note(

@@ -1,6 +1,6 @@
 """A model of word vectors: writing one, and finding words in it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -65,6 +65,10 @@ def write_vectors(connection: Connection, words: pl.Series, vectors: Floats) -> 
 def use_weights_as_vectors(connection: Connection, dimensions: int) -> None:
     connection.execute(statement("model_weight_vectors").format(dimensions=dimensions))
     write_facts(connection, {"dimensions": dimensions, "reduced": False})
+
+
+def _folded(text: pl.Expr) -> pl.Expr:
+    return text.str.normalize("NFC").str.to_lowercase()
 
 
 class VectorModel(Database):
@@ -137,13 +141,14 @@ class VectorModel(Database):
         """So many rows, cut into runs whose dense vectors are small."""
         return slices(count, max(1, _VALUES_AT_ONCE // 4 // self.dimensions))
 
-    def _first(self, key: pl.Expr) -> Callable[[pl.Series], pl.Series]:
-        """Looks up the row of the commonest word with a key."""
+    def _first(self, key: pl.Expr, asked: pl.Series) -> pl.Series:
+        """The row of the commonest word that has each key, or null."""
         rows = self.words.select(key.alias("key")).with_row_index().drop_nulls()
-        rows = rows.unique("key", keep="first", maintain_order=True)
-        return lambda keys: keys.replace_strict(
+        rows = rows.unique("key", keep="first")
+        found = asked.replace_strict(
             rows["key"], rows["index"], default=None, return_dtype=pl.Int64
-        ).cast(pl.Int64)
+        )
+        return found.cast(pl.Int64)
 
     def rows_of(self, forms: pl.Series, tags: pl.Series | None) -> Ints:
         """Look up forms with their tags, first as written and then in lower case.
@@ -154,16 +159,18 @@ class VectorModel(Database):
         if tags is None:
             tags = pl.repeat(None, len(forms), dtype=pl.String, eager=True)
         free = tags.is_null() | (tags == "")
-        form, lower = pl.col("form"), pl.col("form").str.to_lowercase()
+        spellings = [
+            (pl.col("form"), forms),
+            (_folded(pl.col("form")), pl.select(_folded(pl.lit(forms))).to_series()),
+        ]
         found = []
-        for key, asked in ((form, forms), (lower, forms.str.to_lowercase())):
+        for key, asked in spellings:
             found += [
-                self._first(key + "/" + pl.col("tag"))(asked + "/" + tags),
-                self._first(key + "/" + pl.col("upos"))(asked + "/" + tags),
-                self._first(pl.when(pl.col("tag").is_null()).then(key))(asked),
+                self._first(key + "/" + pl.col("tag"), asked + "/" + tags),
+                self._first(key + "/" + pl.col("upos"), asked + "/" + tags),
+                self._first(pl.when(pl.col("tag").is_null()).then(key), asked),
             ]
-        for key, asked in ((form, forms), (lower, forms.str.to_lowercase())):
-            found.append(self._first(key)(asked).set(~free, None))
+        found += [self._first(key, asked).set(~free, None) for key, asked in spellings]
         return pl.select(pl.coalesce(*found, -1)).to_series().to_numpy()
 
     def find(self, words: Iterable[str | None], tag: str | None = None) -> Ints:

@@ -11,7 +11,7 @@ WORDS = {
     "run/VERB": [3, 4],
     "path/NOUN": [5, 12],
     "and/or/CCONJ": [-1, 0],
-    "London/PROPN": [-3, -4],
+    "Zürich/PROPN": [-3, -4],
 }
 
 
@@ -52,7 +52,16 @@ def test_contexts_are_ranked_by_weight(workspace):
 
 
 def test_words_are_found_as_users_write_them(similar):
-    written = ["walk", "walk/NOUN", "Walk/noun ", "and/or", "london", "run/NOUN", "swim", None]
+    written = [
+        "walk",
+        "walk/NOUN",
+        "Walk/noun ",
+        "and/or",
+        "zu\u0308rich",
+        "run/NOUN",
+        "swim",
+        None,
+    ]
     result = similar(*[(word, "run") for word in written])
     assert result.table.columns[:3] == ["word1", "word2", "similarity"]
     assert result.table["similarity"].to_list() == pytest.approx(
@@ -63,7 +72,12 @@ def test_words_are_found_as_users_write_them(similar):
 
 
 def test_agreement_with_ratings(similar):
-    pairs = [("walk", "run", 9), ("walk", "path", 4), ("walk", "london", 4), ("walk", "swim", 1)]
+    pairs = [
+        ("walk", "run", 9),
+        ("walk", "path", 4),
+        ("walk", "zu\u0308rich", 4),
+        ("walk", "swim", 1),
+    ]
     expected = spearmanr([0.6, 5 / 13, -0.6], [9, 4, 4]).statistic
     assert similar(*pairs, ratings="score")["agreement"].row(0) == pytest.approx((expected, 3))
 

@@ -72,6 +72,8 @@ class Meanings:
             selection, options.slot, options.attribute or (model.attribute if built else None)
         )
         used = np.flatnonzero((found.ids >= 0) & (line.of_document[selection.hits.documents] >= 0))
+        if not len(used):
+            raise WorkbenchError("The slot is empty in every hit. Make it required.")
         tokens = _tokens(selection, found, used, model.tag)
         types = _types(tokens)
         rows = rows_of_forms(model, corpus, types["word"], types["code"].to_numpy())

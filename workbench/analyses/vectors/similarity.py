@@ -14,6 +14,7 @@ from workbench.core.figure import Figure, Layer, Panel
 from workbench.core.result import Result
 from workbench.core.step import REQUIRED, Step, option
 from workbench.formats.numbers import read_numbers
+from workbench.formats.sheet import plain_name
 from workbench.stats.vector_space import cosines
 from workbench.store.vectors import VectorModel
 
@@ -63,9 +64,10 @@ def run(context: Context, options: Similarity) -> Result:
     if options.ratings is None:
         named = table.select(pl.col("word1") + " – " + pl.col("word2"), "similarity")
         return Result({"pairs": table}, ranking(named, "pairs", "similarity", "Similarity"))
-    if options.ratings not in given.columns:
+    ratings = {plain_name(name): name for name in given.columns}.get(plain_name(options.ratings))
+    if ratings is None:
         raise WorkbenchError(unknown("column", options.ratings, given.columns))
-    return _against_ratings(table.with_columns(rating=read_numbers(given[options.ratings])))
+    return _against_ratings(table.with_columns(rating=read_numbers(given[ratings])))
 
 
 def _against_ratings(table: pl.DataFrame) -> Result:

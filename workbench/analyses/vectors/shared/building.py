@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from workbench.analyses.shared.context import Context
-from workbench.analyses.vectors.shared.counting import Counting
+from workbench.analyses.vectors.shared.counting import Counting, TooLittleText
 from workbench.analyses.vectors.shared.recipe import Recipe, fitted, power_for
 from workbench.core.arrays import Floats, Mask
 from workbench.core.errors import WorkbenchError
@@ -50,7 +50,13 @@ def model_for(context: Context, corpus: StoredCorpus, name: str | None) -> store
             return model
         del model
     with cache.creating("model", corpus.name, replace=True) as connection:
-        write_model(connection, corpus, everything, recipe)
+        try:
+            write_model(connection, corpus, everything, recipe)
+        except TooLittleText:
+            raise TooLittleText(
+                f"'{corpus.name}' is too small for vectors of its own. Give --vectors from a "
+                "larger corpus, or from `workbench vectors import`."
+            ) from None
         write_facts(connection, facts)
     return cache.open("model", corpus.name, stored.VectorModel)
 
@@ -62,14 +68,14 @@ def write_model(
     counts = counting.counts()
     power = power_for(counts.shape[0]) if recipe.power is None else recipe.power
     if not counts.nnz:
-        raise WorkbenchError("No target occurs with any context. Widen --contexts or --window.")
+        raise TooLittleText("No target occurs with any context. Widen --contexts or --window.")
     weights = weighted(counts, recipe.weighting, recipe.discount, recipe.smoothing)
     rows, columns = exceeding(weights, recipe.cutoff or 0)
     if recipe.cutoff is None:
         columns[:] = True
         rows |= (np.diff(counts.indptr) > 0) & (recipe.weighting == "pmi")
     if rows.sum() < 2:
-        raise WorkbenchError(
+        raise TooLittleText(
             f"Fewer than two words have a weight above {recipe.cutoff or 0:g} (the highest is "
             f"{weights.data.max():.2f}). Lower --cutoff, or build on more text."
         )

@@ -27,6 +27,10 @@ _BLOCKS_IN_TALLY = 32
 _BRIDGING = ["pobj", "case"]
 
 
+class TooLittleText(WorkbenchError):
+    """The recipe leaves nothing to make vectors of."""
+
+
 def _ranks(text: str) -> slice:
     found = re.fullmatch(r"\s*([1-9]\d{0,8})\s*[-–]\s*(\d{1,9})?\s*", text)
     if not found or int(found[2] or found[1]) < int(found[1]):
@@ -67,8 +71,8 @@ class Counting:
             words = types.commonest(counts * mask, least).head(most)
             if words.height < 2:
                 among = f" among the ranks {recipe.ranks}" if recipe.ranks else ""
-                raise WorkbenchError(
-                    f"Too few {name}: {words.height} of the words {condition}{among} have "
+                raise TooLittleText(
+                    f"Too few {name}: {words.height} of the words in --{name}{among} have "
                     f"{least:,} or more tokens. Lower --min-count, or widen --{name} or --ranks."
                 )
             return Side(words, np.where(mask, types.numbered(words), -1))

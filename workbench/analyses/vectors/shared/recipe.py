@@ -18,7 +18,9 @@ MAX_TYPES = 200_000
 MAX_BASIS = 8_000
 _FULL_BASIS = 2_000
 _HAS_LETTER = r'word=".*\p{L}.*"'
-_BE_HAVE_DO = "be|am|is|are|was|were|been|being|have|has|had|having|do|does|did|done|doing"
+_BE_HAVE_DO = (
+    "be|am|is|are|was|were|been|being|have|has|had|having|do|does|did|done|doing|['’](m|re|s|ve)"
+)
 
 
 @dataclass(frozen=True)
@@ -67,12 +69,13 @@ def verbs(attributes: list[str]) -> Recipe:
 
 def contexts(attributes: list[str]) -> Recipe:
     """Hilpert & Correia Saavedra, section 2."""
-    conditions = [
-        _HAS_LETTER,
-        'word!="."',
-        'lemma!="be|have|do"%c' if "lemma" in attributes else f'word!="{_BE_HAVE_DO}"%c',
-        *['upos!="PUNCT|NUM|SYM|X"'] * ("upos" in attributes),
-    ]
+    # Lemmatizers miss some forms, and the nouns `being` and `doing` should stay.
+    verb = ' & upos="VERB|AUX"' * ("upos" in attributes)
+    conditions = [_HAS_LETTER, 'word!="."', f'!(word="{_BE_HAVE_DO}"%c{verb})']
+    if "lemma" in attributes:
+        conditions.append('lemma!="be|have|do"%c')
+    if "upos" in attributes:
+        conditions.append('upos!="PUNCT|NUM|SYM|X"')
     words = f"[{' & '.join(conditions)}]"
     return Recipe(
         attribute="word",

@@ -187,6 +187,14 @@ def test_counts_by_period_open_their_lines_and_reach_sql(workspace):
     assert corpus.frames(where="year IS NULL").table.row(0)[1:3] == (None, 3)
 
 
+def test_a_period_with_text_but_without_the_verb_counts_zero(workspace):
+    corpus = add_verbs(workspace, [(1900, {"eat active": 1}), (1920, {"chair active": 2})])
+    assert corpus.frames(verb="chair")["periods"]["period", "active"].rows() == [
+        (1900, 0),
+        (1920, 2),
+    ]
+
+
 def test_corpora_that_cannot_have_frames(workspace):
     with pytest.raises(WorkbenchError, match="no dependency parses"):
         add_corpus(workspace, "c", [("d", 1900, "eat/eat/VB/VERB")]).frames()

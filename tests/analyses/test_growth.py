@@ -97,6 +97,12 @@ def test_bad_series(workspace, three, change, message):
         workspace.growth(series=three.with_columns(**{k: pl.lit(v) for k, v in change.items()}))
 
 
+def test_too_many_series_are_refused(workspace):
+    query = "SELECT range AS series, 1900 AS year, 1 AS count, 10 AS size FROM range(5000)"
+    with pytest.raises(WorkbenchError, match="5,000 curves are too many"):
+        workspace.growth(series=query)
+
+
 def test_thin_series_are_left_out_and_empty_years_are_absent(workspace, three):
     gaps = pl.when(pl.col("year") % 2 == 0).then(0)
     series = three.head(len(YEARS) + 3).with_columns(

@@ -59,7 +59,12 @@ def run(context: Context, options: Frames) -> Result:
     commonest_first = (-pl.sum_horizontal(FRAME_NAMES), "lemma")
     passivization = (pl.col("passive") / (pl.col("active") + pl.col("passive"))).fill_nan(None)
     verbs = table.group_by("lemma").agg(sums).sort(commonest_first)
-    periods = table.group_by("period").agg(sums, pl.col("size").first()).sort("period")
+    periods = (
+        pl.DataFrame([labels, pl.Series("size", line.sizes)])
+        .join(table.group_by("period").agg(sums), "period", "left", nulls_equal=True)
+        .select("period", pl.col(FRAME_NAMES).fill_null(0), "size")
+        .sort("period")
+    )
     removed = found.counts(np.where(everywhere, 0, -1), left_out=True)
     left_out = found.lemmas.table[removed["verb"]].select(
         "lemma",
@@ -91,7 +96,7 @@ def run(context: Context, options: Frames) -> Result:
             pl.col("lemma").is_in(verbs["lemma"].implode())
         )
         sources["tokens"] = token_line
-    figures = [_figure(periods, listed(options.verb))] if dated and periods.height else []
+    figures = [_figure(periods, listed(options.verb))] if dated and table.height else []
     return Result(tables, figures, line_sources=sources)
 
 
@@ -114,7 +119,7 @@ def _figure(periods: pl.DataFrame, verbs: list[str]) -> Figure:
 
     panels = [
         panel(periods["size"] / 1e6, "per million tokens"),
-        panel(periods.select(names).sum_horizontal().clip(1), "share of the three frames"),
+        panel(periods.select(names).sum_horizontal(), "share of the three frames"),
     ]
     title = f"Frames of {', '.join(verbs[:8]) + ', ...' * (len(verbs) > 8) or 'all verbs'}"
     return Figure(name="frames", title=title, panels=panels)

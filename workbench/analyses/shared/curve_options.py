@@ -2,9 +2,15 @@
 
 from typing import Literal
 
+from workbench.core.errors import WorkbenchError
 from workbench.core.step import Step, option
 
 MAX_CURVES = 4_000
+
+
+def check_curves(number: int) -> None:
+    if number > MAX_CURVES:
+        raise WorkbenchError(f"{number:,} curves are too many. Fit up to {MAX_CURVES:,} at once.")
 
 
 class CurveOptions(Step):

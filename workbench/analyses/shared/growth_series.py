@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from workbench.analyses.shared.context import Context
+from workbench.analyses.shared.curve_options import check_curves
 from workbench.analyses.shared.documents import (
     DECADE,
     Timeline,
@@ -91,6 +92,7 @@ def table_series(
             _sizes(table["size"]),
         ]
     ).with_columns(series=table[label].cast(pl.String) if label else pl.lit("series"))
+    check_curves(rows["series"].n_unique())
     count, size = pl.col("count"), pl.col("size")
     faults = {
         "the name of the series is empty": pl.col("series").is_null(),

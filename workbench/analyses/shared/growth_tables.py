@@ -7,10 +7,9 @@ import numpy as np
 import polars as pl
 
 from workbench.analyses.shared.context import Context
-from workbench.analyses.shared.curve_options import MAX_CURVES, CurveOptions
+from workbench.analyses.shared.curve_options import CurveOptions, check_curves
 from workbench.analyses.shared.growth_series import Counted
 from workbench.core.arrays import Floats
-from workbench.core.errors import WorkbenchError
 from workbench.core.figure import Layer
 from workbench.core.task import in_parallel, progress
 from workbench.stats.growth.fit import Ends, Fit, fit_curve, rises
@@ -40,8 +39,7 @@ CONVERGENCE_SCHEMA: dict[str, Any] = {
 
 
 def fit_all(listed: Sequence[Counted], ends: Ends, options: CurveOptions) -> list[Fit]:
-    if len(listed) > MAX_CURVES:
-        raise WorkbenchError(f"{len(listed):,} curves are too many. Fit up to {MAX_CURVES:,}.")
+    check_curves(len(listed))
 
     def fit(number: int) -> Fit:
         progress("Fitting curves", number, len(listed))

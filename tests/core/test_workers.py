@@ -121,5 +121,5 @@ def test_a_scheduler_that_does_not_answer(monkeypatch):
 
 def test_without_dask_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(WorkbenchError, match="extra .cluster."):
+    with pytest.raises(WorkbenchError, match="extra 'cluster'"):
         list(in_workers(abs, [1], "unused"))

@@ -10,7 +10,7 @@ from workbench.formats.catalogue import Catalogue
 
 
 class Import(IntakeOptions):
-    """Takes raw text, tables, CoNLL-U, vertical, tagged text, COHA, BNC, TEI, Hansard and Penn files.
+    """Takes raw or tagged text, tables, CoNLL-U, vertical, COHA, BNC, TEI, Hansard and Penn.
 
     The import either completes or leaves no corpus. If the parsing of raw text is interrupted,
     the same command resumes it. The result is the overview that `corpus show` gives.

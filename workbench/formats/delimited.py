@@ -30,6 +30,10 @@ def _quoted_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
         raise csv.Error(line) from None
 
 
+def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    return _tab_rows(lines) if separator == "\t" else _quoted_rows(lines, separator)
+
+
 def separator_of(opening: str) -> str:
     """The one under which most rows have the same width."""
     if declared := re.match(r'"?sep=(.)"?\s*\n', opening):  # Excel's
@@ -38,12 +42,8 @@ def separator_of(opening: str) -> str:
 
     def fit(separator: str) -> tuple[float, int, int]:
         widths: Counter[int] = Counter()
-        if separator == "\t":
-            rows = _tab_rows(lines)
-        else:
-            rows = _quoted_rows(lines, separator)
         with suppress(csv.Error):
-            for _, row in islice(rows, SAMPLE_ROWS):
+            for _, row in islice(_rows(lines, separator), SAMPLE_ROWS):
                 widths[len(row)] += any(row)
         # A separator that leaves most rows whole is only a character in a few cells.
         whole = widths.pop(1, 0)
@@ -86,9 +86,8 @@ def _tab_rows(lines: Iterable[str]) -> Iterator[Row]:
 
 def delimited_rows(file: object, lines: Iterable[str], separator: str) -> Iterator[Row]:
     """The rows that are not empty. Each of `lines` has its line ending."""
-    rows = _tab_rows(lines) if separator == "\t" else _quoted_rows(lines, separator)
     try:
-        yield from (row for row in rows if any(map(str.strip, row[1])))
+        yield from (row for row in _rows(lines, separator) if any(map(str.strip, row[1])))
     except csv.Error as error:
         raise FileError(file, error.args[0], "a quote is misplaced or never closed.") from None
 

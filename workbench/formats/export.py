@@ -47,7 +47,8 @@ def _above_documents(batch: Batch, texts: list[str]) -> pl.Series:
 def _year(document: Document) -> str:
     if document.year is None:
         return UNDATED
-    return f"{abs(document.year)} {'BC' if document.year < 0 else 'AD' * (document.year < 100)}".strip()
+    era = " BC" if document.year < 0 else " AD" * (document.year < 100)
+    return f"{abs(document.year)}{era}"
 
 
 def _write_lines(file: IO[bytes], tokens: pl.DataFrame, *parts: pl.Expr | pl.Series) -> None:

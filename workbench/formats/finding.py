@@ -1,5 +1,6 @@
 """From the paths that a user gives to the files in them, in sorted order."""
 
+import mmap
 import os
 import re
 import shutil
@@ -150,9 +151,11 @@ class Finder:
                         break
         except tarfile.TarError as error:
             raise file.fault(None, f"the archive is cut short or damaged ({error}).") from None
-        copy = pa.PythonFile(scratch, "r")
+        scratch.write(b"\0")  # an empty file cannot be mapped
+        scratch.flush()
+        copy = pa.py_buffer(mmap.mmap(scratch.fileno(), 0, access=mmap.ACCESS_READ))
         return [
-            self._member(file, name, size, partial(copy.get_stream, start, size))
+            self._member(file, name, size, partial(pa.BufferReader, copy.slice(start, size)))
             for name, start, size in spans
         ]
 

@@ -24,8 +24,9 @@ UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".xz": lzma.open,
 }
 _ENDING = re.compile("[A-Za-z][A-Za-z0-9]{0,7}")
+_BLANK_LINE = re.compile(rb"\n[ \t]++\n")
 HEAD_BYTES = 1 << 16
-BLOCK_BYTES = 1 << 23
+BLOCK_BYTES = 1 << 24
 MAX_LINE_BYTES = 1 << 26
 MAX_WHOLE_BYTES = 1 << 31  # for the formats that are read in one piece
 # Corpora pack to a tenth or a thirtieth. A file that swells far more is built to fill the disk.
@@ -168,7 +169,7 @@ class Input:
             cut = rest.rfind(ending) + len(ending)
             if cut < len(ending):
                 # Some editors leave spaces on the empty lines.
-                cut = rest.rfind(b"\n1\t") + 1
+                cut = max((found.end() for found in _BLANK_LINE.finditer(rest)), default=0)
             if cut:
                 yield rest[:cut]
             elif len(rest) > MAX_LINE_BYTES:

@@ -20,6 +20,13 @@ def name_of(element: Element) -> str:
     return tag.rpartition("}")[2] if isinstance(tag, str) else ""
 
 
+class _Nothing(etree.Resolver):  # type: ignore[misc]
+    """Answers each request for an outside file. `load_dtd` alone is undone by `collect_ids`."""
+
+    def resolve(self, url: str, public_id: str, context: Any) -> Any:
+        return self.resolve_string(" ", context)
+
+
 def elements(file: Input, names: Collection[str]) -> Iterator[Element]:
     """Each such element once it is complete, or else the root. Each is emptied after its turn."""
     parser = etree.XMLPullParser(
@@ -29,10 +36,11 @@ def elements(file: Input, names: Collection[str]) -> Iterator[Element]:
         no_network=True,
         remove_comments=True,
         remove_pis=True,
-        collect_ids=False,
+        collect_ids=False,  # or an id that is used twice would be an error
         # XML declares its encoding, so only another --encoding overrides it.
         encoding=None if file.encoding == "utf-8" else "utf-8",
     )
+    parser.resolvers.add(_Nothing())
     blocks = file.raw_blocks(1 << 18) if file.encoding == "utf-8" else file.blocks(1 << 18)
     found = False
     try:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 
 from workbench.formats.batch import MAX_TOKEN_LENGTH, Document
 from workbench.formats.entries import TOO_LONG
@@ -48,7 +49,8 @@ def _word_and_lemma(leaf: str) -> tuple[str, str | None]:
     folded = leaf.lower()
 
     def fit(cut: int) -> tuple[int, int]:
-        return len(commonprefix([folded[:cut], folded[cut + 1 :]])), -abs(2 * cut + 1 - len(leaf))
+        alike = takewhile(bool, map(eq, folded[:cut], folded[cut + 1 :]))
+        return sum(alike), -abs(2 * cut + 1 - len(leaf))
 
     cut = max(cuts, key=fit) if len(cuts) > 1 else cuts[0]
     return leaf[:cut], leaf[cut + 1 :]

@@ -52,7 +52,7 @@ class RawText:
             for chunk in _chunks(paragraphs, _PREVIEW_CHARACTERS):
                 yield _batch(chunk, pl.read_parquet(parser(_texts(chunk))))
             return
-        # All is read first: a bad file must not turn up after hours, and the estimate needs a total.
+        # Read all first: a bad file must not turn up after hours, and the estimate needs a total.
         with tempfile.TemporaryFile() as spool:
             files, offsets = [], []
             for chunk in _chunks(paragraphs, CHUNK_CHARACTERS):

@@ -58,7 +58,7 @@ def parquet_file(file: Input, **options: Any) -> Iterator[Any]:
 def table_frames(
     file: Input, size: int, coded: bool = False, columns: list[str] | None = None
 ) -> Generator[Rows]:
-    """At most `size` rows a frame. In Parquet, `coded` reads text as categories, which is faster
+    """About `size` rows a frame. In Parquet, `coded` reads text as categories, which is faster
     where values repeat, and `columns` reads only those."""
     if is_parquet(file):
         return _parquet_frames(file, size, coded, columns)
@@ -86,13 +86,18 @@ def _parquet_frames(
         schema, total = parquet.schema_arrow, parquet.metadata.num_rows
     header_names(file.label, (1, schema.names))
     texts = [field.name for field in schema if coded and "string" in str(field.type)]
-    done = 0
+    held: list[pl.DataFrame] = []
+    read = done = 0
     with parquet_file(file, read_dictionary=texts) as parquet:
-        for batch in parquet.iter_batches(size, columns=columns):
+        # A batch never spans row groups, which may be small.
+        for batch in parquet.iter_batches(size, columns=columns, use_threads=total > 4 * size):
             batch.validate(full=True)
-            file.share_read = (done + len(batch)) / total
-            yield Rows(pl.DataFrame(batch), range(done + 1, done + len(batch) + 1))
-            done += len(batch)
+            held.append(pl.DataFrame(batch))
+            read += len(batch)
+            if read - done >= size or read == total:
+                file.share_read = read / total
+                yield Rows(pl.concat(held, rechunk=True), range(done + 1, read + 1))
+                held, done = [], read
 
 
 def _frames(file: Input, rows: Iterator[Row], size: int) -> Generator[Rows]:

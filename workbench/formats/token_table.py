@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -46,6 +46,7 @@ _STRUCTURE = {
     GAP_COLUMN: (GAP_COLUMN,),
 }
 _FALSE = ["false", "no", "0", "f", "n"]
+_FRAMES_HELD = 4  # a longer table is read twice, first to tell its metadata
 _PREVIEW_ROWS = 20_000
 
 
@@ -62,10 +63,13 @@ def read_token_table(files: Iterable[Input], reading: Reading) -> Iterator[Batch
     size = _PREVIEW_ROWS if reading.preview else BATCH_TOKENS // 2
     for file in files:
         parts = table_frames(file, size, coded=True)
-        top = list(islice(parts, 1 if reading.preview else 2))
+        top = list(islice(parts, 1 if reading.preview else _FRAMES_HELD))
         if top:
             roles = _stored_roles(file, top[0].frame.columns) or _roles(file, top, size)
-            yield from map(_Table(file, roles).batch, chain(top, parts))
+            table = _Table(file, roles)
+            while top:
+                yield table.batch(top.pop(0))
+            yield from map(table.batch, parts)
 
 
 def _stored_roles(file: Input, headers: list[str]) -> _Roles | None:
@@ -97,7 +101,7 @@ def _roles(file: Input, top: list[Rows], size: int) -> _Roles:
     keys = [structure[role] for role in ("document", "period") if role in structure]
     if open_to_doubt := [header for name, header in fields.items() if name != "year"]:
         wanted = list(dict.fromkeys(keys + open_to_doubt))
-        every = top if len(top) == 1 else table_frames(file, size, True, wanted)
+        every = top if len(top) < _FRAMES_HELD else table_frames(file, size, True, wanted)
         documents, values = _Changes(), {header: _Changes() for header in open_to_doubt}
         for rows in every:
             inside = ~documents.of(rows.frame, keys)
@@ -198,8 +202,8 @@ class _Table:
             opens[self._stops.starts(entries["word"], tokens)] = SENTENCE
         opens[self._flags(GAP_COLUMN, False)] = GAP
         opens[new_document] = DOCUMENT
-        described = [*keys, *self._roles.fields.values()]
-        firsts = as_text(frame[list(dict.fromkeys(described))].filter(new_document)).fill_null("")
+        described = dict.fromkeys([*keys, *self._roles.fields.values(), frame.columns[0]])
+        firsts = as_text(frame[list(described)].filter(new_document)).fill_null("")
         documents = [
             Document(
                 row.get(structure.get("document", ""), ""),
@@ -207,7 +211,7 @@ class _Table:
                 {name: row[header] for name, header in self._roles.fields.items()},
                 self._file.name,
             )
-            for row in (firsts.to_dicts() if described else [{}] * int(new_document.sum()))
+            for row in firsts.to_dicts()
         ]
         return Batch(entries, tokens, opens, documents, self._heads(opens, ids))
 

@@ -1,6 +1,7 @@
 """Universal word classes (upos) from a corpus's own tags, through the tables in tagsets/."""
 
 import re
+from collections import Counter
 from functools import cache
 from pathlib import Path
 
@@ -18,6 +19,7 @@ TAGSETS = ("universal", "penn", "treetagger", "claws5", "claws7", "brown")
 NO_TAGSET = "none"
 _FOLDER = Path(__file__).parent / "tagsets"
 _RECOGNIZED = 0.8  # of the tokens
+_ENOUGH_TOKENS = 10_000
 _HEADERS = ("tag", "pos", "xpos", "upos", "class")
 # Ever plainer forms of a tag: the first of NN1-AJ0, nn1_vv0, PPS+BEZ or nn-tl; then without the
 # marks of rarity, negation and possession; then without a ditto tag's two digits.
@@ -67,6 +69,7 @@ class WordClasses:
         self._name = tagset
         self._chosen = tagset is not None
         self._table: dict[str, str] = {}
+        self._seen: Counter[str] = Counter()  # the tags that the choice rests on
         self._unknown: dict[str, None] = {}
         if tagset in TAGSETS:
             self._table = _shipped(tagset)
@@ -79,12 +82,13 @@ class WordClasses:
     def start_format(self) -> None:
         """Files of another format may well have other tags."""
         if not self._chosen:
-            self._table = {}
+            self._table, self._seen = {}, Counter()
 
     def _recognize(self, batch: Batch) -> None:
         counts = np.bincount(batch.tokens, minlength=batch.entries.height)
         rows = pl.DataFrame({"pos": batch.entries["pos"], "count": counts})
-        tags = rows.filter(pl.col("pos") != "").group_by("pos").sum().rows()
+        self._seen.update(dict(rows.filter(pl.col("pos") != "").group_by("pos").sum().rows()))
+        tags = self._seen.items()
         known = {
             name: sum(count for tag, count in tags if class_of(tag, _shipped(name)))
             for name in TAGSETS
@@ -101,7 +105,7 @@ class WordClasses:
 
         if self._name == NO_TAGSET or not has("pos") or (has("upos") and not self._chosen):
             return batch
-        if not self._table and not self._chosen:
+        if not self._chosen and self._seen.total() < _ENOUGH_TOKENS:
             self._recognize(batch)
         if not self._table:
             self._reading.note(

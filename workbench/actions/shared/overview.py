@@ -1,4 +1,4 @@
-"""What a corpus holds, by period: so that a shift in genre is seen before it is taken for change."""
+"""What a corpus holds, by period, so that a shift in genre is not taken for change."""
 
 import polars as pl
 

@@ -3,6 +3,7 @@ import pytest
 
 from tests.corpora import shuffle_years
 from tests.sampling import need_stan
+from tests.series import logistic
 from tests.verb_corpus import add_lagging_verbs, add_verbs
 from workbench.core.errors import WorkbenchError
 
@@ -65,6 +66,24 @@ def test_a_passive_that_comes_and_goes_has_no_lag(workspace):
 
     corpus = add_verbs(workspace, [(year, counts(year)) for year in range(1900, 2000)], 130)
     assert corpus.passive_lag().table.select("lag", "left_out").rows() == [(None, "poor fit")]
+
+
+def test_a_general_decline_of_the_passive_can_be_discounted(workspace):
+    """Both voices of `chair` rise together, while all passives become rarer."""
+
+    def counts(year):
+        rise, decline = logistic(1950, 0.08, 60, years=year), 0.5 ** ((year - 1900) / 80)
+        uses = {"chair active": rise, "chair passive": rise * decline}
+        uses |= {"eat active": 40, "eat passive": 40 * decline}
+        return {use: round(count) for use, count in uses.items()}
+
+    corpus = add_verbs(workspace, [(year, counts(year)) for year in range(1880, 2020, 2)], 600)
+    plain, adjusted = (corpus.passive_lag(verb="chair", adjust=each) for each in (False, True))
+    assert plain.table["lag"][0] < -8
+    assert any("--adjust discounts" in note for note in plain.notes)
+    assert adjusted.table["lag"][0] == pytest.approx(0, abs=1.5)
+    with pytest.raises(WorkbenchError, match="needs other verbs"):
+        corpus.passive_lag(verb="chair,eat", adjust=True)
 
 
 def test_named_verbs_no_verbs_and_too_few_years(lagging):

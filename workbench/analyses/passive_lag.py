@@ -1,6 +1,6 @@
 """Measure how much later the passive of a new transitive verb arrives than its active."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -10,7 +10,7 @@ from workbench.analyses.shared import papers
 from workbench.analyses.shared.context import Context
 from workbench.analyses.shared.curve_options import CurveOptions
 from workbench.analyses.shared.documents import counted
-from workbench.analyses.shared.growth_series import frame_series
+from workbench.analyses.shared.growth_series import Counted, frame_series
 from workbench.analyses.shared.growth_tables import (
     CONVERGENCE_SCHEMA,
     PANELS,
@@ -39,6 +39,8 @@ from workbench.stats.stan.sampler import require_stan
 VOICES = ["active", "passive"]
 # A curve goes from 10% to 90% of its change in this many years, divided by its slope.
 _TENTH_TO_NINE_TENTHS = 2 * float(np.log(9))
+_BACKGROUND_YEARS = 21
+_NOTABLE_DRIFT = 1.5  # in the other verbs' odds of a passive
 _MOST_POOLED = 1_000
 _LAGS = ["lag", "lag_low", "lag_high"]
 _SCHEMA: dict[str, Any] = {
@@ -65,6 +67,9 @@ class PassiveLag(NewVerbOptions, CurveOptions):
     )
     engine: Literal["exact", "stan"] = option(
         "exact", "stan adds one hierarchical model of all verbs, which estimates the mean lag."
+    )
+    adjust: bool = option(
+        False, "Discount the rise or fall of each voice among all the other verbs."
     )
     window: int = option(
         5, "Years in the rolling rates of the threshold and the figure.", rare=True, ge=1, le=200
@@ -107,6 +112,11 @@ def run(context: Context, options: PassiveLag) -> Result:
     named = list(dict.fromkeys(map(frames.verb, listed(options.verb))))
     numbers = named or spans.new["verb"].to_list()
     found = frame_series(frames, years, numbers, VOICES)
+    others = _other_verbs(spans, numbers)
+    if options.adjust:
+        found = _adjusted(found, others)
+    else:
+        _note_drift(context, spans, others)
     fits = fit_all(found, "zero", options)
     lemmas = frames.lemmas.names.gather(numbers)
     verbs = [_Verb(*each) for each in zip(lemmas, fits[::2], fits[1::2], strict=True)]
@@ -146,9 +156,47 @@ def run(context: Context, options: PassiveLag) -> Result:
     return Result(tables, figures + _lags_figure(tables["lags"]), line_sources=line_sources)
 
 
+def _years_of(spans: Comparison, documents: Mask) -> Mask:
+    return spans.years.totals(documents.astype(float)) > 0
+
+
+def _other_verbs(spans: Comparison, studied: list[int]) -> Floats:
+    """The tokens of all other verbs, by voice and year."""
+    counts = spans.frames.counts(spans.years.of_document).filter(~pl.col("verb").is_in(studied))
+    years = counts["part"].to_numpy()
+    return np.array([np.bincount(years, counts[v].to_numpy(), len(spans.years)) for v in VOICES])
+
+
+def _adjusted(found: list[Counted], others: Floats) -> list[Counted]:
+    """Each year's size is scaled by how common the voice then is, relative to its mean."""
+    adjusted = []
+    for number, each in enumerate(found):
+        series, counts = each.series, others[number % len(VOICES)]
+        rates = rolling_rates(series.years, counts, series.sizes, _BACKGROUND_YEARS)
+        if not rates.all():
+            raise WorkbenchError(
+                f"--adjust needs other verbs in both voices, and around "
+                f"{series.years[rates.argmin()]:.0f} there are none. Narrow the years with --where."
+            )
+        sizes = series.sizes * rates * series.sizes.sum() / counts.sum()
+        adjusted.append(replace(each, series=replace(series, sizes=sizes)))
+    return adjusted
+
+
+def _note_drift(context: Context, spans: Comparison, others: Floats) -> None:
+    early, late = (others[:, _years_of(spans, s)].sum(axis=1) for s in (spans.early, spans.late))
+    if not (early.all() and late.all()):
+        return
+    if abs(np.log(early[1] / early[0] * late[0] / late[1])) > np.log(_NOTABLE_DRIFT):
+        context.note(
+            f"The other verbs go from {early[1] / early.sum():.0%} to {late[1] / late.sum():.0%} "
+            "passive between the spans, which shifts every lag. --adjust discounts that."
+        )
+
+
 def _measures(verb: _Verb, spans: Comparison, options: PassiveLag) -> dict[str, Any]:
     years = spans.years
-    late: Mask = years.totals(spans.late.astype(float)) > 0
+    late = _years_of(spans, spans.late)
     row: dict[str, Any] = {"lemma": verb.lemma, "left_out": _reason(verb, options)}
     for voice, fit in zip(VOICES, verb.fits, strict=True):
         series = fit.series

@@ -1,6 +1,6 @@
 """Embedding, searching and probing, against sentence-transformers and transformers.
 
-The first run stores 6M vectors and their corpus, which takes two minutes and 5 GB of disk.
+The first run stores 6M vectors and their corpus, which takes some minutes and 5 GB of disk.
 """
 
 import shutil
@@ -137,7 +137,9 @@ def searching(bench, real):
     yield Measure("its peak memory", peak, "GB", target="under 3 GB", met=peak < 3)
     examples.write_text("\n".join(EXAMPLES))
     command = [*WORKBENCH, "-w", workspace.folder.path, "similar", "copies", "--examples", examples]
-    yield Measure("the same as a new process", process(*command)[0])
+    took = process(*command)[0]
+    what = f"the same as a new process, which also opens {corpus.size / 1e6:.0f}M tokens"
+    yield Measure(what, took, target="under 2 s", met=took < 2)
 
 
 def probing(bench):

@@ -158,7 +158,9 @@ def _embed(
     starts = range(0, len(sentences), CHUNK_SENTENCES)
     chunks = (sentence_texts(corpus, sentences[at : at + CHUNK_SENTENCES]) for at in starts)
     progress("Embedding sentences", 0, len(sentences))
-    with closing(in_workers(encoder.vectors_on_one_core, chunks, scheduler)) as outcomes:
+    # Here threads will do, and they need no time to start and no copy of the model.
+    work = encoder.vectors_on_one_core if scheduler else encoder.vectors
+    with closing(in_workers(work, chunks, scheduler, processes=1)) as outcomes:
         for at, vectors in zip(starts, outcomes, strict=True):
             own = keys[at : at + CHUNK_SENTENCES]
             try:

@@ -94,6 +94,11 @@ def test_a_workbook_with_dates(load):
     assert load.years == {"a": 1950, "b": 1850, "c": 1700}
 
 
+def test_dates_that_lost_their_format(load):
+    load(TEXTS | {"s.csv": "id,date\na,-18198\nb,18326\nc,368"}, metadata="s.csv")
+    assert load.years == {"a": 1850, "b": 1950, "c": 1901}
+
+
 def test_the_date_column_and_the_original_string(load):
     files = {"a_1999.vrt": "a", "s.csv": "file,year,written\na_1999,[1850?],1840"}
     assert load(files, metadata="s.csv").corpus.documents["year", "year_given"].row(0) == (
@@ -124,6 +129,10 @@ def test_a_preview_stores_nothing(load):
     result = load({"x.vrt": VERTICAL}, preview=True).result
     assert result["tokens"].row(1) == ("a", 1850, 0, "ran", "run", "VVD", "VERB")
     assert result["documents"]["document", "year", "format"].row(1) == ("b", 1900, "vertical")
+    novels = {f"{year}.txt": "A long story.\n\n" * 9_000 for year in (1850, 1900)}
+    result = load(novels, preview=True).result
+    assert result["tokens"]["word"].to_list() == ["A", "long", "story", "."] * 50
+    assert result["documents"]["year"].to_list() == [1850, 1900]
     assert load.workspace.corpora() == []
 
 

@@ -182,6 +182,11 @@ def test_however_a_file_is_saved_or_cut_into_blocks(load, monkeypatch, name, tex
     assert load({name: windows}, columns="word,pos,lemma").corpus.fingerprint == clean
 
 
+def test_a_title_above_a_table_and_tabs_in_prose_do_not_make_a_vertical_file(load):
+    assert load({"x.tsv": "My tokens\t\nword\tpos\n a \tDT\n"})["word"] == ["a"]
+    assert load({"x.txt": "HAMLET\tTo be or not\n"}).text == "HAMLET To be or not"
+
+
 def test_text_is_normalized(load):
     assert load({"x.vrt": "cafe\u0301\ncafé\n"})["word"] == ["café", "café"]
 
@@ -206,6 +211,7 @@ def test_text_is_normalized(load):
         ("x.csv", 'id,text\n1,a\n2,"b\n', 3, "quote"),
         ("x.parquet", parquet(word=["a"])[:-9], None, "cut short"),
         ("x.parquet", parquet(word=["a", None]), 2, "empty"),
+        ("x.parquet", parquet(word=["a", "b"], head=[0, 3]), None, "cut short"),
         ("x.zip", b"PK\3\4", None, "damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",

@@ -12,6 +12,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager, redirect_stderr
 from dataclasses import dataclass
+from importlib import import_module
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -134,7 +135,7 @@ class _Sealed:
 @contextmanager
 def _cluster(work: Callable[[Any], Any], address: str) -> Iterator[_Pool]:
     try:
-        import distributed
+        distributed = import_module("distributed")
     except ImportError:
         raise WorkbenchError(
             "--scheduler needs the extra 'cluster'. Add it with: pip install dask distributed"

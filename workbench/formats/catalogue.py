@@ -11,7 +11,7 @@ from workbench.formats.batch import Document
 from workbench.formats.dates import UNDATED, date_fields, year_in_id, year_of, years_in_paths
 from workbench.formats.inputs import without_extension
 from workbench.formats.metadata import MetadataSheet
-from workbench.formats.names import distinct_names, usable_name
+from workbench.formats.names import distinct_names, field_name, usable_name
 from workbench.formats.reading import Problem, Reading
 
 YEAR_GIVEN = "year_given"  # keeps a `year` such as "c. 1850"
@@ -31,12 +31,12 @@ class Catalogue:
     ) -> None:
         self.reading = reading
         self._sheet = sheet
-        self._date_column = date_column and usable_name(date_column)
+        self._date_column = usable_name(date_column) if date_column else ""
         self._sources: dict[int, str] = {}  # what dated each document, by its id()
 
     def settle(self, new: list[Document], old: Sequence[Document] = ()) -> None:
         """`old` are the documents that the corpus has already. The sheet applies to those too."""
-        field_names = cache(distinct_names)
+        field_names = cache(lambda keys: distinct_names(map(field_name, map(usable_name, keys))))
         for document in new:
             values = map(_tidy, document.fields.values())
             document.fields = dict(zip(field_names(tuple(document.fields)), values, strict=True))
@@ -127,11 +127,15 @@ class Catalogue:
                 document.fields.pop("year", None)
             if sheet.key not in sheet.dates:
                 del values[sheet.key]
-            for name, value in values.items():
+            for name, value in zip(map(field_name, values), values.values(), strict=True):
                 if value or document.name not in is_new or name not in document.fields:
                     document.fields[name] = value
         for line, key in sheet.unused(rows):
             self.reading.report(Problem.NO_TEXT, key, f"line {line}")
+        for name in sheet.day_counts:
+            self.reading.note(
+                f"The numbers in the column {name} were read as a spreadsheet's days."
+            )
         if not sheet.dates:
             self.reading.note("The sheet has no column year or date. --date-column names another.")
 

@@ -15,7 +15,7 @@ from workbench.formats.entries import TOO_LONG, Stops, too_long
 from workbench.formats.inputs import Input, without_extension
 from workbench.formats.reading import Reading
 
-FILE_NAME = re.compile(r"(?:.*/)?([a-z]+)_([12][0-9]{3})_([0-9]+)\.txt(?:\.\w+)?")
+FILE_NAME = re.compile(r"(?i)(?:.*/)?([a-z]+)_([12][0-9]{3})_([0-9]+)\.txt(?:\.\w+)?")
 _TEXT_START = r"^(?:@@|##)[0-9]+$"
 _FIRST_ROW = re.compile(rb"(?m)^((?:[0-9]+\t){0,3})[^\t\n]+\t[^\t\n]*\t[^\t\n@#]+\t?$")
 _Parsed = tuple[pl.DataFrame, Ints, list[tuple[int, Ints]], list[Event]]

@@ -176,7 +176,7 @@ def _parse(columns: tuple[str, ...], chunk: Chunk) -> _Parsed:
     _space_multiwords(rows, names, name_ids, words, spaced)
     gaps = misc.str.contains(GAP_BEFORE, literal=True).to_numpy().take(misc_ids.take(words))
     entries, tokens = _entries(rows, words, spaced.take(words))
-    marks = [(SENTENCE, edges[:-1]), (GAP, np.flatnonzero(gaps))]
+    marks: list[tuple[int, Ints]] = [(SENTENCE, edges[:-1]), (GAP, np.flatnonzero(gaps))]
     return _Parsed(entries, tokens, heads, marks, _comments(rows, places))
 
 

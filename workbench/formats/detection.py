@@ -70,7 +70,7 @@ _ROOT = re.compile(
     rb"(?s)(?:\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+<(?:\w+:)?([\w.-]+)"
 )
 _CONLLU = re.compile(
-    rb"\s*(?:#\s*global\.columns|(?:#.*+\n\s*+)*+1(?:-[0-9]+)?(?:\t[^\t\n]*){9}\n)"
+    rb"\s*(?:#\s*global\.columns|(?:#.*+\n\s*+)*+1(?:-[0-9]+)?(?:\t[^\t\n]*){9}(?:\n|$))"
 )
 _CONLLU_COMMENT = re.compile(rb"\s*# ?(?:sent_id|newdoc|newpar)\b")
 _COHA = re.compile(
@@ -79,7 +79,8 @@ _COHA = re.compile(
 _COHA_IDS = re.compile(rb"([0-9]+\t)[0-9]+(?:\t[^\t\n]*){3}\n\1[0-9]+(?:\t[^\t\n]*){3}\n")
 _PENN = re.compile(rb"(?m)^\(\s*(?:[A-Z]\S*\s+)?\(\s*[A-Z][^\s()]*\s+(?:\(|[^\s()]+\))")
 _MARKUP_LINE = re.compile(rb"\s*<[^\t]*>\s*")
-_TOKEN_LINE = re.compile(rb" *+(?:[^\t ]++ *+){1,4}+(?:\t *+(?:[^\t ]++ *+){0,4}+)++")
+_TOKEN_LINE = re.compile(rb" *+(?:[^\t ]++ *+){1,3}+\t *+(?:[^\t ]++ *+){0,2}+(?:\t.*)?")
+_TITLE_ROWS = 6
 _OPENING = 1 << 13
 
 
@@ -113,7 +114,7 @@ def format_of(file: Input, reading: Reading) -> str | None:
         if ending == ".txt" or ending in _BY_EXTENSION:
             if opening.count(b"\0") > len(opening) / 5:
                 raise file.undecodable(1)
-        elif not reading.format:
+        elif not reading.format and ending != ".tsv":
             return _pass_over(file, reading, "not a text")
     return reading.format or _BY_EXTENSION.get(ending) or _by_content(file, opening, reading)
 
@@ -142,7 +143,9 @@ def _by_content(file: Input, opening: bytes, reading: Reading) -> str | None:
     lines = [line for line in opening.split(b"\n", 40)[:40] if line.strip()]
     rows = [line for line in lines if not _MARKUP_LINE.fullmatch(line)]
     tabbed = sum(len(row) < 2000 and bool(_TOKEN_LINE.fullmatch(row.strip(b" "))) for row in rows)
-    if _has_header(rows) or (file.extension == ".tsv" and tabbed < len(rows)):
+    if any(map(_is_header, rows[:_TITLE_ROWS])) or (
+        file.extension == ".tsv" and tabbed < len(rows)
+    ):
         return _kind_of_table(file, reading)
     if rows and tabbed >= 0.8 * len(rows):
         return "coha" if coha.FILE_NAME.fullmatch(file.name) and not root else "vertical"
@@ -160,9 +163,9 @@ def _by_content(file: Input, opening: bytes, reading: Reading) -> str | None:
     return "text"
 
 
-def _has_header(rows: list[bytes]) -> bool:
-    cells = rows[0].decode(errors="replace").split("\t") if rows else []
-    if len(cells) < 2 or len(rows[0]) > 2000:
+def _is_header(row: bytes) -> bool:
+    cells = row.decode(errors="replace").strip().split("\t")
+    if len(cells) < 2 or len(row) > 2000:
         return False
     names = set(column_names(cells))
     known = {"word", "lemma", "pos", "upos", "text", "year", "date", "document", "sentence", "id"}

@@ -5,16 +5,21 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from workbench.core.arrays import Ints, Mask
 from workbench.formats.batch import MAX_TOKEN_LENGTH
 
 TOO_LONG = f"a token has over {MAX_TOKEN_LENGTH:,} characters. Is --format right?"
+HEAD_MISSING = "the last sentence lacks a token's head. Is the file cut short?"
 STOP = r"^[.!?。！？]+$"
 CLOSER = r"^(?:''|[)\]”’」』]+)$"
 _WORD, _STOP, _CLOSER = range(3)
+
+
+def _numbered(keys: Ints) -> tuple[Ints, int]:
+    coded = pl.Series(keys).to_arrow().dictionary_encode()
+    return pl.Series(coded.indices).to_numpy(), len(coded.dictionary)
 
 
 def combinations(columns: Sequence[NDArray[Any]]) -> tuple[Ints, Ints]:
@@ -23,13 +28,13 @@ def combinations(columns: Sequence[NDArray[Any]]) -> tuple[Ints, Ints]:
     for column in columns:
         size = int(column.max(initial=0)) + 1
         if kinds * size >= 1 << 63:
-            keys, kinds = np.unique(keys, return_inverse=True)[1], len(keys)
+            numbers, kinds = _numbered(keys)
+            keys = numbers.astype(np.int64)
         keys *= size
         keys += column
         kinds *= size
-    coded = pa.array(keys).dictionary_encode()
-    numbers = coded.indices.to_numpy()
-    example = np.empty(len(coded.dictionary), np.int64)
+    numbers, kinds = _numbered(keys)
+    example = np.empty(kinds, np.int64)
     example[numbers] = np.arange(len(numbers))
     return numbers, example
 
@@ -52,7 +57,7 @@ class Stops:
         places = np.flatnonzero(kind != _CLOSER)
         run = np.append(np.uint8(self._last), kind.take(places))
         self._last = int(run[-1])
-        return places[(run[:-1] == _STOP) & (run[1:] == _WORD)]
+        return np.compress((run[:-1] == _STOP) & (run[1:] == _WORD), places)
 
 
 class Counting:
@@ -60,6 +65,7 @@ class Counting:
 
     def __init__(self) -> None:
         self._last = 0
+        self.owed = 0  # the tokens that the last sentence still needs, for its heads to exist
 
     def numbers(self, opens: NDArray[np.uint8]) -> Ints:
         starts = np.append(-self._last, np.flatnonzero(opens))
@@ -68,10 +74,11 @@ class Counting:
         self._last = len(opens) - int(starts[-1])
         return numbers
 
-
-def stray_heads(heads: Ints, numbers: Ints, opens: NDArray[np.uint8]) -> Mask:
-    """The tokens whose head, given as a distance, lies outside their sentence."""
-    sentence = np.cumsum(opens > 0, dtype=np.int32)
-    places = np.clip(np.arange(len(heads)) + heads, 0, max(len(heads) - 1, 0))
-    stray: Mask = (numbers + heads < 1) | (sentence.take(places) != sentence)
-    return stray
+    def stray(self, heads: Ints, numbers: Ints, opens: NDArray[np.uint8]) -> Mask:
+        """The tokens whose head, given as a distance, lies outside their sentence."""
+        sentence = np.cumsum(opens > 0, dtype=np.int32)
+        places = np.arange(len(heads)) + heads
+        stray: Mask = (numbers + heads < 1) | (sentence.take(places, mode="clip") != sentence)
+        stray[0] |= opens[: self.owed].any()
+        self.owed = max(max(int(places.max()) + 1, self.owed) - len(heads), 0)
+        return stray

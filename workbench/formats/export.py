@@ -90,8 +90,9 @@ def write_conllu(file: IO[bytes], contents: Contents) -> None:
         )
         head = pl.col("_head") if contents.parsed else pl.lit("_")
         row = pl.concat_str(
-            *("_id", "word", "lemma", "upos", "pos", "feats", head, "dep", pl.lit("_")),
-            *(misc.replace("", "_"), *extra),
+            pl.col("_id", "word", "lemma", "upos", "pos", "feats"),
+            *(head, pl.col("dep"), pl.lit("_"), misc.replace("", "_")),
+            *extra,
             separator="\t",
         )
         headers = _above_documents(batch, [_comments(document) for document in batch.documents])

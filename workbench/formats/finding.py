@@ -171,7 +171,7 @@ def _matches(given: str) -> list[Path]:
 
 
 def _opener(path: str) -> Callable[[], IO[bytes]]:
-    return partial(open, path, "rb")
+    return lambda: open(path, "rb")  # noqa: PTH123 (a Path costs more than opening a small file)
 
 
 def _printable(name: str) -> str:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import IO, Any
 
-from isal import igzip, isal_zlib
+from isal import igzip, igzip_lib
 
 from workbench.core.errors import FileError
 from workbench.core.task import checkpoint
@@ -25,6 +25,7 @@ UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
 }
 _ENDING = re.compile("[A-Za-z][A-Za-z0-9]{0,7}")
 _BLANK_LINE = re.compile(rb"\n[ \t]++\n")
+_UNPACKING_ERRORS: Any = (zlib.error, igzip_lib.IsalError, lzma.LZMAError)
 HEAD_BYTES = 1 << 16
 BLOCK_BYTES = 1 << 24
 MAX_LINE_BYTES = 1 << 26
@@ -55,7 +56,7 @@ def naming_faults(label: str, line: Callable[[], int | None] = lambda: None) -> 
     """Turn what goes wrong in opening or unpacking a file into an error that names it."""
     try:
         yield
-    except (EOFError, OSError, zlib.error, isal_zlib.error, lzma.LZMAError) as error:
+    except (EOFError, OSError, *_UNPACKING_ERRORS) as error:
         reason = getattr(error, "strerror", None) or f"it is cut short or damaged ({error})"
         raise FileError(label, line(), f"{reason}.") from None
     except (zipfile.BadZipFile, NotImplementedError) as error:

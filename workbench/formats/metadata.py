@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+import polars as pl
+
 from workbench.core.errors import FileError, unknown
 from workbench.formats.batch import Document
 from workbench.formats.dates import date_fields
@@ -29,6 +31,7 @@ _KEYS = (
     ),
 )
 _AMBIGUOUS = -1
+_DAYS_TO_1970 = 25_569
 _SAMPLE = 2_000
 
 
@@ -42,6 +45,21 @@ def _endings(path: str) -> list[str]:
     """a/b/c, b/c and c."""
     parts = path.split("/")
     return [_folded("/".join(parts[start:])) for start in range(len(parts))]
+
+
+def _days(column: pl.Series) -> pl.Series:
+    return column.str.extract(r"^(-?[0-9]{1,6})(?:[.,][0-9]+)?$").cast(pl.Int32)
+
+
+def _counts_days(column: pl.Series) -> bool:
+    """A spreadsheet's date cells that have lost their format count days from 30 December 1899."""
+    days = _days(column)
+    return bool((days.is_between(10_000, 73_000) | (days <= -10_000)).sum() > column.count() / 2)
+
+
+def _as_dates(column: pl.Series) -> pl.Series:
+    dates = (_days(column) - _DAYS_TO_1970).cast(pl.Date).cast(pl.String)
+    return dates.zip_with(dates.is_not_null(), column)
 
 
 class _Index:
@@ -58,8 +76,8 @@ class _Index:
                 tables = [(self._whole, key), (self._stems, stems[0])]
                 for table, form in tables + [(self._tails, tail) for tail in stems[1:]]:
                     table[form] = _AMBIGUOUS if form in table else row
-        stems = {without_extension(document.file) for document in documents}
-        self._namesakes = Counter(tail for stem in stems for tail in _endings(stem))
+        files = {without_extension(document.file) for document in documents}
+        self._namesakes = Counter(tail for file in files for tail in _endings(file))
 
     def row_of(self, document: Document) -> int | None:
         names = [name for name in (document.name, document.fields.get("id", "")) if name]
@@ -96,6 +114,8 @@ class MetadataSheet:
             raise FileError(path, None, unknown("column", date_column, self.frame.columns))
         self.dates = [usable_name(date_column)] if date_column else date_fields(self.frame.columns)
         self.key = ""
+        self.day_counts = [name for name in self.dates if _counts_days(self.frame[name])]
+        self.frame = self.frame.with_columns(_as_dates(self.frame[n]) for n in self.day_counts)
 
     def join(self, documents: Sequence[Document]) -> list[int | None]:
         """Each document's row. The key is the column that most documents are found in."""

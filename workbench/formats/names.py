@@ -42,6 +42,11 @@ def distinct_names(headers: Iterable[str]) -> list[str]:
     return list(names)
 
 
+def field_name(name: str) -> str:
+    """The table of documents has these columns itself."""
+    return f"text_{name}" if name in ("document", "size", "number", "cpos") else name
+
+
 def column_names(headers: Iterable[str]) -> list[str]:
     """Distinct names for the columns of tokens, with `xpos` as pos, `form` as word and so on."""
     names = distinct_names(headers)

@@ -2,9 +2,12 @@
 
 import hashlib
 import io
+import json
 import sys
 import threading
 from dataclasses import dataclass, replace
+from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
 
@@ -43,29 +46,22 @@ class Parser:
 
     @classmethod
     def find(cls, model: str, language: str) -> Self:
-        import spacy
-
-        folder = Path(model).expanduser()
+        """Without importing spaCy if it can, as that takes seconds and the workers do it anyway."""
         if model.lower() == NO_MODEL:
-            try:
-                spacy.util.get_lang_class(language)
-            except (ImportError, ValueError, AttributeError):
-                reason = f"spaCy has no tokenizer for the language '{language}'."
-                raise WorkbenchError(f"{reason} Give a code such as de, or xx for any.") from None
+            _check_language(language)
             model, description, state = NO_MODEL, f"the tokenizer for {language}", ""
         else:
-            if not folder.is_dir():
-                if not model.isidentifier() or not spacy.util.is_package(model):
-                    raise WorkbenchError(_missing(model))
-                folder = spacy.util.get_package_path(model)
-            configs = sorted([*folder.glob("config.cfg"), *folder.glob("*/config.cfg")], key=_depth)
-            if not configs or not (folder := configs[0].parent).joinpath("meta.json").is_file():
-                raise WorkbenchError(f"{model} is not a spaCy model: it has no config.cfg.")
-            meta = spacy.util.get_model_meta(folder)
-            description = f"{meta['lang']}_{meta['name']} {meta['version']}"
+            folder = _folder_of(model)
+            try:
+                meta = json.loads((folder / "meta.json").read_bytes())
+                description = f"{meta['lang']}_{meta['name']} {meta['version']}"
+            except (OSError, ValueError, KeyError, TypeError):
+                raise WorkbenchError(
+                    f"{model} is not a spaCy model: it has no meta.json."
+                ) from None
             files = sorted(path for path in folder.rglob("*") if path.is_file())
             model, state = str(folder.resolve()), repr([f.stat().st_mtime_ns for f in files])
-        description = f"spaCy {spacy.about.__version__} with {description}"
+        description = f"spaCy {version('spacy')} with {description}"
         identity = hashlib.sha256((description + state).encode()).hexdigest()
         return cls(model, language, description, identity)
 
@@ -125,8 +121,28 @@ class Parser:
         return packed.getvalue()
 
 
-def _depth(path: Path) -> int:
-    return len(path.parts)
+def _check_language(language: str) -> None:
+    import spacy
+
+    try:
+        spacy.util.get_lang_class(language)
+    except (ImportError, ValueError, AttributeError, TypeError):
+        reason = f"spaCy has no tokenizer for the language '{language}'."
+        raise WorkbenchError(f"{reason} Give a code such as de, or xx for any.") from None
+
+
+def _folder_of(model: str) -> Path:
+    """An installed model's package holds the pipeline in a folder of its own."""
+    folder = Path(model).expanduser()
+    if not folder.is_dir():
+        package = find_spec(model) if model.isidentifier() else None
+        if not package or not package.origin:
+            raise WorkbenchError(_missing(model))
+        folder = Path(package.origin).parent
+    for config in (folder / "config.cfg", *sorted(folder.glob("*/config.cfg"))):
+        if config.is_file():
+            return config.parent
+    raise WorkbenchError(f"{model} is not a spaCy model: it has no config.cfg.")
 
 
 def _missing(model: str) -> str:

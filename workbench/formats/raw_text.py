@@ -49,8 +49,14 @@ class RawText:
         parser = self.parser
         self.reading.note(f"Raw text went through {parser.description}.")
         if self.reading.preview:
-            for chunk in _chunks(paragraphs, _PREVIEW_CHARACTERS):
-                yield _batch(chunk, pl.read_parquet(parser(_texts(chunk))))
+            for number, chunk in enumerate(_chunks(paragraphs, CHUNK_CHARACTERS)):
+                # After the first few paragraphs, only the documents are of interest.
+                start = [] if number else next(_chunks(chunk, _PREVIEW_CHARACTERS))
+                later = [
+                    (each, Paragraph(text.text[0])) for each, text in chunk[len(start) :] if each
+                ]
+                shown = start + later or [(None, Paragraph("."))]
+                yield _batch(shown, pl.read_parquet(parser(_texts(shown))))
             return
         # Read all first: a bad file must not turn up after hours, and the estimate needs a total.
         with tempfile.TemporaryFile() as spool:

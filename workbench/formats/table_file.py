@@ -126,7 +126,8 @@ def _json_frames(file: Input, size: int) -> Generator[Rows]:
 def _records(file: Input) -> Iterable[tuple[int, dict[str, str | None]]]:
     """One object a line, or one list of objects."""
     lines: Iterable[tuple[int, str]] = file.lines()
-    if file.extension == ".json" and not file.opening().partition(b"\n")[0].strip().endswith(b"}"):
+    first = file.opening().lstrip().partition(b"\n")[0].strip()
+    if first.startswith(b"[") or (file.extension == ".json" and not first.endswith(b"}")):
         lines = [(1, "\n".join(line for _, line in lines))]
     for number, line in lines:
         try:

@@ -21,7 +21,14 @@ from workbench.formats.batch import (
     Document,
 )
 from workbench.formats.dates import date_fields
-from workbench.formats.entries import TOO_LONG, Counting, Stops, combinations, stray_heads, too_long
+from workbench.formats.entries import (
+    HEAD_MISSING,
+    TOO_LONG,
+    Counting,
+    Stops,
+    combinations,
+    too_long,
+)
 from workbench.formats.inputs import Input
 from workbench.formats.names import column_names
 from workbench.formats.reading import Reading
@@ -70,6 +77,8 @@ def read_token_table(files: Iterable[Input], reading: Reading) -> Iterator[Batch
             while top:
                 yield table.batch(top.pop(0))
             yield from map(table.batch, parts)
+            if table.counting.owed:
+                raise file.fault(None, HEAD_MISSING)
 
 
 def _stored_roles(file: Input, headers: list[str]) -> _Roles | None:
@@ -135,8 +144,9 @@ class _Changes:
 class _Table:
     def __init__(self, file: Input, roles: _Roles) -> None:
         self._file, self._roles = file, roles
+        self._padded = not is_parquet(file)
         self._documents, self._sentences = _Changes(), _Changes()
-        self._stops, self._counting = Stops(), Counting()
+        self._stops, self.counting = Stops(), Counting()
         self._rows = Rows(pl.DataFrame(), [])
         self._first_id: int | None = None
 
@@ -227,6 +237,8 @@ class _Table:
         spaced = self._flags(SPACE_AFTER, True)
         tokens, example = combinations([spaced, *numbers])
         cells = [column.gather(example).cast(pl.String) for column in coded]
+        if self._padded:  # a token may also be nothing but a space
+            cells = [each.str.replace(r"^\s*(\S(?s:.*\S)?)\s*$", "$1") for each in cells]
         entries = pl.DataFrame(dict(zip(self._roles.attributes, cells, strict=True)))
         if (empty := (entries["word"].fill_null("") == "").to_numpy()).any():
             reason = "the word is empty. Did a program take a word such as NULL or nan for none?"
@@ -239,11 +251,11 @@ class _Table:
         targets, own = self._numbers("head"), self._numbers("cpos")
         if targets is None:
             return None
-        numbers = self._counting.numbers(opens)
+        numbers = self.counting.numbers(opens)
         if own is None:
             own = pl.Series(numbers) if ids is None or ids.null_count() else ids
             targets = targets if self._first_id == 0 else targets.replace(0, None)
         heads: Ints = (targets - own).fill_null(0).to_numpy()
-        stray = (abs(heads) > MAX_HEAD_DISTANCE) | stray_heads(heads, numbers, opens)
+        stray = (abs(heads) > MAX_HEAD_DISTANCE) | self.counting.stray(heads, numbers, opens)
         self._refuse(stray, "the head is no token of this sentence.")
         return heads

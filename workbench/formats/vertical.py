@@ -14,7 +14,7 @@ import polars as pl
 from workbench.core.arrays import Ints, Mask
 from workbench.formats.batch import GAP, SENTENCE, SPACE_AFTER, Batch, Document
 from workbench.formats.chunks import Chunk, Event, Lines, Openings, ahead, chunks
-from workbench.formats.entries import TOO_LONG, Counting, Stops, stray_heads, too_long
+from workbench.formats.entries import HEAD_MISSING, TOO_LONG, Counting, Stops, too_long
 from workbench.formats.inputs import Input
 from workbench.formats.names import SKIPPED, column_names
 from workbench.formats.reading import Reading
@@ -252,7 +252,7 @@ def _batches(layout: _Layout, parts: Iterable[_Parsed]) -> Iterator[Batch]:
         Counting(),
     )
     held: Batch | None = None  # since the next chunk may start with glue for its last token
-    glued = np.empty(0, np.int64)
+    glued: Ints = np.empty(0, np.int64)
     in_sentence = sentences_close = False
     for parsed in parts:
         entries, tokens, marks = parsed.entries, parsed.lines.tokens, parsed.marks
@@ -269,8 +269,10 @@ def _batches(layout: _Layout, parts: Iterable[_Parsed]) -> Iterator[Batch]:
                 yield _glued(held, glued)
             held, glued = Batch(entries, tokens, opens, opened), parsed.glued
             if "head" in entries:
-                _take_heads(held, counting.numbers(opens), parsed.lines)
+                _take_heads(held, counting, parsed.lines)
     documents.end_file("s" if in_sentence and sentences_close else "")
+    if counting.owed:
+        raise parsed.lines.chunk.fault(parsed.lines.edges[-2], HEAD_MISSING)
     if held:
         yield _glued(held, glued)
 
@@ -284,12 +286,12 @@ def _glued(batch: Batch, glued: Ints) -> Batch:
     return batch
 
 
-def _take_heads(batch: Batch, numbers: Ints, lines: Lines) -> None:
+def _take_heads(batch: Batch, counting: Counting, lines: Lines) -> None:
     """The column `head` counts within the sentence, and has 0 for a root."""
     targets = batch.entries["head"].replace(["", "_", "-"], "0").cast(pl.Int16, strict=False)
     lines.refuse(targets.is_null().to_numpy(), "the head is not a number.")
-    heads = targets.to_numpy().take(batch.tokens)
+    heads, numbers = targets.to_numpy().take(batch.tokens), counting.numbers(batch.opens)
     batch.heads = np.where(heads, heads - numbers, 0)
     batch.entries = batch.entries.drop("head", "ref", strict=False)
-    if (stray := stray_heads(batch.heads, numbers, batch.opens)).any():
+    if (stray := counting.stray(batch.heads, numbers, batch.opens)).any():
         raise lines.token_fault(int(stray.argmax()), "the head is no token of this sentence.")

@@ -1,11 +1,11 @@
 """Write a corpus out as CoNLL-U, a vertical file or Parquet."""
 
-from contextlib import nullcontext
+import gzip
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import polars as pl
-from isal import igzip
 
 from workbench.analyses.shared.context import Context
 from workbench.core.errors import WorkbenchError
@@ -16,6 +16,7 @@ from workbench.formats.inputs import extension
 from workbench.output.target import writing
 from workbench.store.unpacking import stored_batches, stored_documents
 
+_QUICK_GZIP = 3
 _FORMATS = {
     **dict.fromkeys((".conllu", ".conllup"), "conllu"),
     **dict.fromkeys((".vrt", ".vert"), "vertical"),
@@ -46,10 +47,10 @@ def run(context: Context, options: Export) -> Result:
             f"Cannot write '{path.name}'. End the name with {', '.join(_FORMATS)}."
         )
     batches = stored_batches(corpus, stored_documents(corpus), "Exporting")
-    with (
-        writing(path, [path.suffix.lower()]) as file,
-        igzip.GzipFile("", "wb", fileobj=file, mtime=0) if packed else nullcontext(file) as stream,
-    ):
+    with writing(path, [path.suffix.lower()]) as file, ExitStack() as packing:
+        stream: Any = file
+        if packed:
+            stream = packing.enter_context(gzip.GzipFile("", "wb", _QUICK_GZIP, file, mtime=0))
         WRITERS[kind](stream, Contents(batches, corpus.lexicon.names, corpus.fields, corpus.parsed))
     row = {"corpus": corpus.name, "tokens": corpus.size, "format": kind, "file": str(path)}
     return Result({"exported": pl.DataFrame([row])})

@@ -10,7 +10,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import contextmanager, redirect_stderr
+from contextlib import ExitStack, contextmanager, redirect_stderr
 from dataclasses import dataclass
 from importlib import import_module
 from itertools import chain, islice
@@ -106,19 +106,25 @@ def _local(work: Callable[[Any], Any], size: int) -> Iterator[_Pool]:
     # Unlike multiprocessing, loky starts a worker without running the user's script again.
     from loky import ProcessPoolExecutor
 
-    # Starting a process hands on sys.stderr, which in Textual is not a real file.
-    with redirect_stderr(sys.__stderr__):
-        start = {"initializer": _start_worker, "initargs": (work, os.getpid())}
-        executor = ProcessPoolExecutor(size, env=_ONE_THREAD, **start)
-        executor.submit(int)
+    # loky renews a worker whose memory has grown, as spaCy's vocabulary makes it. That is welcome.
+    warnings.filterwarnings("ignore", "A worker (was restarted|stopped) while")
+    start = {"initializer": _start_worker, "initargs": (work, os.getpid())}
     try:
-        yield _Pool(lambda chunk: executor.submit(_run_received, chunk), lambda: size)
+        with ExitStack() as running, ExitStack() as starting:
+            # Starting a process hands on sys.stderr, which in Textual is not a real file.
+            starting.enter_context(redirect_stderr(sys.__stderr__))
+            executor = ProcessPoolExecutor(size, env=_ONE_THREAD, **start)
+            running.callback(executor.shutdown, kill_workers=True)
+
+            def submit(chunk: Any) -> Any:
+                with starting:  # the first chunk starts the workers
+                    return executor.submit(_run_received, chunk)
+
+            yield _Pool(submit, lambda: size)
     except BrokenExecutor:
         raise WorkbenchError(
             "A worker process died, perhaps for want of memory. Close other programs and try again."
         ) from None
-    finally:
-        executor.shutdown(kill_workers=True)
 
 
 def _run_sent(work: Callable[[Any], Any], chunk: "_Sealed") -> Any:

@@ -13,6 +13,7 @@ from workbench.core.result import Result
 from workbench.core.step import Step
 from workbench.query import parser
 from workbench.sessions.file import session_names
+from workbench.store import vectors
 
 from .corpora.import_form import ImportForm
 from .desk import ChooseAnalysis, Desk, OpenForm, ShowResult, WorkspaceChanged
@@ -20,6 +21,7 @@ from .dialogs.form import Form
 from .dialogs.picker import Picker
 
 _SOURCES = ("series", "counts", "pairs")
+_NO_MODEL_YET = ("vectors build", "vectors import", "periodize")
 _FIRST = ["frequency", "periodize", "collexemes", "collocates", "growth"]
 
 
@@ -101,6 +103,10 @@ class Launcher:
             values = draft if draft and given == request.values else request.values
             if not values and "corpus" in found.parameters.positional:
                 values = {"corpus": self._desk.memory.corpus}
+            for name in ("vectors", "model"):  # with one model of vectors, that is the one
+                needed = name in found.parameters.model_fields and found.name not in _NO_MODEL_YET
+                if needed and len(known.get(name, ())) == 1:
+                    values = {name: known[name][0]} | values
             heading = f"{request.step or found.name}: {found.summary}"
             kind = ImportForm if found.name == "import" else Form
             form = kind(
@@ -124,9 +130,13 @@ class Launcher:
         """Values worth suggesting, by the name of the option."""
         folder, name = self._desk.folder, values.get("corpus") or self._desk.memory.corpus
         known = dict.fromkeys(["corpus", "compare", "reference"], folder.names("corpus"))
-        known |= dict.fromkeys(
-            ["vectors", *["model"] * found.name.startswith("vectors")], folder.names("model")
-        )
+        with suppress(WorkbenchError):
+            models = [
+                each
+                for each in folder.names("model")
+                if folder.model(each).facts["kind"] == vectors.KIND
+            ]
+            known["model" if found.name.startswith("vectors") else "vectors"] = models
         known |= dict.fromkeys(
             ["a", "b", "name"] if found.name.startswith("session") else [], session_names(folder)
         )

@@ -182,3 +182,11 @@ def test_min_count_and_no_hits(demo):
     assert demo.collexemes(PASSIVE, min_count=50).table["observed"].min() >= 50
     for options in ({}, {"by_period": True}, {"with_": "matchend"}):
         assert not len(demo.collexemes('"zzzz" []', **options))
+
+
+def test_a_row_of_sums_is_no_word(workspace):
+    def words(last):
+        counts = pl.DataFrame({"word": ["a", "b", "Total"], "x": [1, 2, last], "y": [3, 4, 7]})
+        return set(workspace.collexemes(counts=counts).table["word"])
+
+    assert (words(3), words(4)) == ({"a", "b"}, {"a", "b", "Total"})

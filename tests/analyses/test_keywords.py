@@ -47,9 +47,9 @@ def test_what_is_compared(workspace, corpus):
     assert reference("ship", where="year >= 1900", against="year < 1805") == [5]
     assert reference("horse", reference="other") == [1]
     assert reference("horse", reference="other", min_count=2) == []
-    with pytest.raises(WorkbenchError, match="nothing to compare"):
+    with pytest.raises(WorkbenchError, match="no documents"):
         corpus.keywords()
-    with pytest.raises(WorkbenchError, match="both sides"):
+    with pytest.raises(WorkbenchError, match="share 4 documents"):
         corpus.keywords(where="year > 1810", against="year < 1815")
 
 
@@ -58,3 +58,8 @@ def test_shuffled_years_give_next_to_no_keywords(workspace, demo):
     for seed in range(3):
         shuffle_years(workspace, "sotu", seed)
         assert demo.keywords(where="year > 1950").table["significant"].sum() < 5
+
+
+def test_each_group_is_set_against_the_others(demo):
+    grouped = demo.keywords(group="delivery").table.filter(group="spoken").drop("group")
+    assert grouped.equals(demo.keywords(where="delivery = 'spoken'").table)

@@ -218,3 +218,11 @@ def test_a_session_holds_its_sentences(workspace, tiny, tmp_path):
 def test_mistakes_are_named(workspace, corpus, tiny, options, message):
     with pytest.raises(WorkbenchError, match=message):
         workspace.probe(model=tiny, **options)
+
+
+def test_other_weights_in_the_folder_make_a_step_stale(workspace, tmp_path):
+    folder = save_tiny_bert(tmp_path / "bert")
+    workspace.probe(sentences=["she [MASK] him ."], model=folder, session="s")
+    assert workspace.session_show("s").table["state"][0] == "current"
+    save_tiny_bert(tmp_path / "bert", seed=1)
+    assert workspace.session_run("s").table["result"][0] == "different"

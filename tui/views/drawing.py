@@ -79,7 +79,10 @@ class Scale:
         values = (
             np.arange(math.ceil(self.low / step), math.floor(self.high / step) + 1) * step + 0.0
         )
-        return [(int(at), f"{value:.6g}") for at, value in zip(self(values), values, strict=True)]
+        if len(values) < 2:  # no room for round ones
+            values = np.array([float(f"{end:.4g}") for end in (self.low, self.high)])
+        cells = self(values).clip(min(self.start, self.stop), max(self.start, self.stop))
+        return [(int(at), f"{value:.6g}") for at, value in zip(cells, values, strict=True)]
 
 
 def write(canvas: Canvas, x: int, y: int, text: str, style: str) -> None:

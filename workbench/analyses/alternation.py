@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, model_validator
 
 from workbench.analyses.shared.context import Context
 from workbench.analyses.shared.documents import counted, having
-from workbench.analyses.shared.options import QueryOptions, Variants, comma_separated
+from workbench.analyses.shared.options import NamedValues, QueryOptions, comma_separated
 from workbench.analyses.shared.selection import SelectedLines, Selection, select
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError, unknown
@@ -33,7 +33,7 @@ class Alternation(QueryOptions):
 
     positional = ("corpus",)
 
-    variant: Variants = option([], "One of the two competing forms.", metavar="NAME=QUERY")
+    variant: NamedValues = option([], "One of the two competing forms.", metavar="NAME=QUERY")
     predictors: Annotated[list[str], BeforeValidator(comma_separated)] = option(
         ["year"],
         "With commas between: year, a metadata field, a code, a slot's attribute (verb.pos), "

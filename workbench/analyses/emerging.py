@@ -33,6 +33,7 @@ class Emerging(NewVerbOptions, PeriodOptions):
     behind the figures.
     """
 
+    needs_parses = True
     papers = (papers.EMERGING_TRANSITIVES,)
 
     permutations: int = option(

@@ -26,6 +26,7 @@ class Frames(CorpusOptions, PeriodOptions, FrameOptions):
     period. `left_out` lists the lemmas that the clean-up removed.
     """
 
+    needs_parses = True
     papers = (papers.EMERGING_TRANSITIVES,)
 
     verb: list[str] = option([], "Only these verbs, with commas between.", metavar="LEMMAS")

@@ -3,16 +3,15 @@
 import numpy as np
 import polars as pl
 
+from workbench.analyses.shared.comparison import ComparisonOptions, compared_parts
 from workbench.analyses.shared.context import Context
 from workbench.analyses.shared.counts import document_counts
-from workbench.analyses.shared.documents import counted, document_mask
+from workbench.analyses.shared.documents import counted
 from workbench.analyses.shared.fillers import default_attribute
-from workbench.analyses.shared.options import CorpusOptions
 from workbench.analyses.shared.ranking_figure import ranking_figure
 from workbench.analyses.shared.selection import lines_at
 from workbench.analyses.shared.tallies import tally_of
 from workbench.core.arrays import Ints, Mask
-from workbench.core.errors import WorkbenchError
 from workbench.core.result import Result, Row
 from workbench.core.step import option
 from workbench.stats import association, contrast
@@ -20,18 +19,12 @@ from workbench.stats.contrast import Tally
 from workbench.store.corpus import StoredCorpus
 
 
-class Keywords(CorpusOptions):
+class Keywords(ComparisonOptions):
     """The documents that --where picks are set against the rest, or against --against or
     --reference. `significant` takes the document as the unit, and `keyness` is G2 without the
     document that favours the word most, so one long document cannot make a keyword.
     """
 
-    against: str | None = option(
-        None, "The documents to compare with. Default: all others.", metavar="SQL"
-    )
-    reference: str | None = option(
-        None, "The corpus to compare with, if it is another.", metavar="CORPUS"
-    )
     attribute: str | None = option(
         None, "What is counted. Default: lemma, or word if there are no lemmas."
     )
@@ -45,23 +38,9 @@ class Keywords(CorpusOptions):
 
 
 def run(context: Context, options: Keywords) -> Result:
-    corpus = context.corpus(options.corpus)
-    other = context.corpus(options.reference) if options.reference else corpus
-    chosen = document_mask(context, corpus, options.where)
-    against = document_mask(context, other, options.against, grouped=False)
-    if other is corpus:
-        if options.against and not options.where and not context.group:
-            chosen &= ~against
-        if options.against and not context.group and (chosen & against).any():
-            raise WorkbenchError(
-                f"{counted(int((chosen & against).sum()), 'document')} would be on both sides."
-            )
-        against &= ~chosen
-    if not (chosen.any() and against.any()):
-        raise WorkbenchError(
-            "There is nothing to compare with. Pick a part with --where, or give --reference "
-            "CORPUS."
-        )
+    whole = options.model_copy(update={"reference": options.reference or options.corpus})
+    first, second = compared_parts(context, whole).values()
+    corpus, chosen, other, against = first.corpus, first.documents, second.corpus, second.documents
     attribute = (
         default_attribute(other, options.attribute)
         if "lemma" in corpus.lexicon.names

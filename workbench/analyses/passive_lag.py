@@ -60,6 +60,7 @@ class PassiveLag(NewVerbOptions, CurveOptions):
     the mean of each measure. `curves` and `fitted` are as in `growth`.
     """
 
+    needs_parses = True
     papers = (papers.EMERGING_TRANSITIVES,)
 
     verb: list[str] = option(

@@ -46,7 +46,7 @@ def cache_folder() -> Path:
     return user_cache_path("workbench", False) / "neural"
 
 
-def model_files(name: str, *, trusted: bool) -> ModelFiles:
+def model_files(name: str, *, trusted: bool, fetch: bool = True) -> ModelFiles:
     """The model in the folder `name`, or else the one of that name on the hub."""
     require_extra()
     # On Windows, merely looking at \\host\share connects to that host.
@@ -55,6 +55,8 @@ def model_files(name: str, *, trusted: bool) -> ModelFiles:
     try:
         folder = Path(name).expanduser()
         if not name or not folder.is_dir():
+            if not fetch:
+                raise WorkbenchError(f"The model's folder '{name}' is gone.")
             folder = _from_hub(name)
         found = [*folder.glob("*"), *folder.glob("[0-9]*_*/*")]
         names = _needed(path.relative_to(folder).as_posix() for path in found if path.is_file())

@@ -5,7 +5,6 @@ The default catalog, `notes`, is a copy in memory of the user's tables; changes 
 
 import re
 import tempfile
-import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
@@ -17,11 +16,13 @@ import polars as pl
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.rows import FrameRows, Rows
-from workbench.core.task import checkpoint, interruptible
+from workbench.core.task import interruptible
 from workbench.store import sql_rules
-from workbench.store.database import attach, connect, create_table, frame_of, readable
+from workbench.store.database import attach, connect, create_table, frame_of, is_damage, readable
 from workbench.store.folder import FOLDERS, Folder, Kind
+from workbench.store.notes import Contents
 from workbench.store.statements import quote_name, statement
+from workbench.store.streamed_rows import StreamedRows
 
 _FIRST_ROWS = 2_048
 _CATALOG_WORDS = {"show", "information_schema", "duckdb_tables", "duckdb_views", "duckdb_columns"}
@@ -61,6 +62,8 @@ class Console:
         self._connection = connect(threads=1, temp_directory=self._spill.name, memory_limit="3GB")
         self._connection.execute("ATTACH ':memory:' AS notes; USE notes")
         self._own: dict[str, pl.DataFrame] = {}
+        self._files: list[Path] = []
+        self._notes_fault: WorkbenchError | None = None
 
     @contextmanager
     def _running(self) -> Iterator[None]:
@@ -68,6 +71,11 @@ class Console:
             with interruptible(self._connection.interrupt):
                 yield
         except (duckdb.Error, pl.exceptions.PolarsError, OSError) as error:
+            if is_damage(error):
+                files = " or ".join(map(str, self._files))
+                raise WorkbenchError(f"{files} is damaged. Run `workbench check`.") from None
+            if self._notes_fault and isinstance(error, duckdb.CatalogException):
+                raise self._notes_fault from None
             raise WorkbenchError(self._wording(str(error))) from None
 
     def _wording(self, message: str) -> str:
@@ -87,7 +95,10 @@ class Console:
 
     def _fill(self, frames: Mapping[str, pl.DataFrame]) -> None:
         connection, reach = self._connection, self._reach
-        notes = reach.folder.notes.contents()
+        try:
+            notes = reach.folder.notes.contents()
+        except WorkbenchError as error:  # SQL that needs no notes still runs
+            notes, self._notes_fault = Contents(), error
         words = sql_rules.words_in(self._text)
         everything = bool(words & _CATALOG_WORDS) and not self._confined
         queries: dict[str, str] = {}
@@ -101,7 +112,8 @@ class Console:
         for kind in FOLDERS:
             for name in filter(wanted, reach.folder.names(kind)):
                 try:
-                    attach(connection, reach.stored_path(kind, name), name)
+                    self._files.append(reach.stored_path(kind, name))
+                    attach(connection, self._files[-1], name)
                 except WorkbenchError:
                     if not everything:  # one damaged file must not hide the others
                         raise
@@ -186,7 +198,9 @@ class Console:
             return self._changing(statements)
 
     def _streamed(self, relation: Callable[[], Any]) -> Rows:
-        stream = _Stream(lambda: readable(relation()).to_arrow_reader(_FIRST_ROWS), self._running)
+        stream = StreamedRows(
+            lambda: readable(relation()).to_arrow_reader(_FIRST_ROWS), self._running
+        )
         stream.page(0, _FIRST_ROWS + 1)
         return stream if stream.known_length() is None else FrameRows(stream.frame())
 
@@ -234,75 +248,3 @@ def _differences(
     return gone | {
         n: new for n, new in after.items() if n not in before or not same(before[n], new)
     }
-
-
-class _Stream(Rows):
-    """A result that is only computed as far as it is read."""
-
-    def __init__(self, start: Callable[[], Any], running: Callable[[], Any]) -> None:
-        self._start, self._running = start, running
-        self._lock = threading.RLock()
-        self._restart()
-
-    def _restart(self) -> None:
-        self._reader: Any = None
-        self._read = pl.DataFrame()
-        self._complete = False
-
-    def _more(self, rows: float) -> pl.DataFrame:
-        """At least that many further rows, unless the result ends first."""
-        import pyarrow as pa
-
-        batches, count = [], 0
-        try:
-            with self._running():
-                self._reader = self._reader or self._start()
-                while count < rows and not self._complete:
-                    checkpoint()
-                    batch = next(self._reader, None)
-                    self._complete = batch is None
-                    batches += [] if batch is None else [batch]
-                    count += 0 if batch is None else len(batch)
-                return frame_of(pa.Table.from_batches(batches, self._reader.schema))
-        except WorkbenchError:
-            self._close()
-            raise
-
-    def _close(self) -> None:
-        if self._reader:
-            self._reader.close()
-        self._restart()
-
-    def _reach(self, rows: float) -> pl.DataFrame:
-        with self._lock:
-            if not self._complete and self._read.height < rows:
-                more = self._more(rows - self._read.height)
-                self._read = (
-                    pl.concat([self._read, more], how="vertical_relaxed")
-                    if self._read.width
-                    else more
-                )
-            return self._read
-
-    def known_length(self) -> int | None:
-        return self._read.height if self._complete else None
-
-    def __len__(self) -> int:
-        return self.frame().height
-
-    def page(self, offset: int, length: int) -> pl.DataFrame:
-        return self._reach(max(offset + length, 1)).slice(offset, length)
-
-    def frame(self) -> pl.DataFrame:
-        return self._reach(float("inf"))
-
-    def batches(self) -> Iterator[pl.DataFrame]:
-        """Keeps none of what it reads, so that a whole corpus can be exported."""
-        with self._lock:
-            yield self._reach(1)
-            if not self._complete:
-                try:
-                    while not self._complete:
-                        yield self._more(100_000)
-                finally:
-                    self._close()

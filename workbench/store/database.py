@@ -35,6 +35,11 @@ def first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0]
 
 
+def is_damage(error: Exception) -> bool:
+    """A failed checksum has no exception class of its own."""
+    return isinstance(error, duckdb.SerializationException) or str(error).startswith("Corrupt")
+
+
 def create_table(connection: Connection, table: str, frame: Any) -> None:
     """Store a Polars frame or an Arrow table. `table` is SQL, and so is quoted already."""
     connection.register("_incoming", frame.to_arrow() if isinstance(frame, pl.DataFrame) else frame)
@@ -111,11 +116,11 @@ class Database:
     def _naming_damage(self) -> Iterator[None]:
         try:
             yield
-        except (
-            duckdb.IOException,
-            duckdb.SerializationException,
-            duckdb.CatalogException,
-        ) as error:
+        except duckdb.Error as error:
+            if not is_damage(error) and not isinstance(
+                error, duckdb.IOException | duckdb.CatalogException
+            ):
+                raise
             raise WorkbenchError(
                 f"{self.path} is damaged or unreadable ({first_line(error)}). "
                 "Restore it from a backup, or make it again with --replace."

@@ -26,8 +26,13 @@ def compared_parts(context: Context, options: ComparisonOptions) -> dict[str, Pa
     if options.reference is None and options.against is None:
         return {corpus.name: Part(corpus, own)}
     other = context.corpus(options.reference or options.corpus)
-    theirs = document_mask(context, other, options.against)
-    names = [options.where or "the rest", options.against or "the rest"]
+    # With nothing else to tell the two sides apart, each group is set against the others.
+    divided = bool(options.where or options.against or other.name != corpus.name)
+    theirs = document_mask(context, other, options.against, grouped=divided)
+    names = [
+        options.where or ("the rest" if options.against else "the group"),
+        options.against or "the rest",
+    ]
     if other.name != corpus.name:
         conditions = [(corpus.name, options.where), (other.name, options.against)]
         names = [f"{name}: {where}" if where else name for name, where in conditions]

@@ -12,6 +12,7 @@ import polars as pl
 from workbench.core.errors import WorkbenchError, unknown
 from workbench.core.result import Result
 from workbench.core.rows import FrameRows, Rows
+from workbench.neural.files import model_files
 from workbench.query.coding import Coding
 from workbench.store.console import Console, Tables
 from workbench.store.corpus import StoredCorpus
@@ -63,6 +64,8 @@ class Context:
             case "query":
                 text = folder.notes.contents().queries.get(name, "")
                 return hashlib.sha256(text.encode()).hexdigest()[:16]
+            case "weights":  # a language model's folder; one from the hub stays as it was fetched
+                return model_files(name, trusted=self.trusted, fetch=False).fingerprint
             case "step" if self.steps:
                 return self.steps.fingerprint(name)
         raise WorkbenchError(f"'{key}' is not something that a step can depend on.")

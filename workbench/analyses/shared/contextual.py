@@ -1,5 +1,7 @@
 """Tokens of a corpus as a language model reads them: each in its own sentence."""
 
+from pathlib import Path
+
 import numpy as np
 
 from workbench.analyses.shared.context import Context
@@ -13,6 +15,8 @@ from workbench.store.corpus import StoredCorpus
 def named_model(context: Context, name: str) -> ModelFiles:
     """A hub name or a folder. Either can come to hold other weights, so the result says which."""
     files = model_files(name, trusted=context.trusted)
+    if Path(name).expanduser().is_dir():
+        context.inputs[f"weights:{name}"] = files.fingerprint
     context.note(f"Language model: {name} (fingerprint {files.fingerprint}).")
     return files
 

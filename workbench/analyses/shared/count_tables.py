@@ -39,9 +39,19 @@ def _counts(words: pl.Series, column: pl.Series) -> Ints:
     return counts
 
 
+def _without_sums(table: pl.DataFrame, *counts: str) -> pl.DataFrame:
+    """A last row called Total is no word, if it holds the sums of the rows above."""
+    label = plain_name(str(table["word"].last() or ""))
+    if table.height > 1 and label in ("total", "totals", "sum", "grand_total"):
+        columns = [read_numbers(table[name].cast(pl.String).fill_null("0")) for name in counts]
+        if all(2 * column[-1] == column.sum() for column in columns):
+            return table[:-1]
+    return table
+
+
 def simple_counts(table: pl.DataFrame, size: int, hits: int | None) -> Cells:
     """word, count, total. `hits` is the construction's frequency, if the table is a part."""
-    table = named_columns(table, word=_WORD, count=_COUNT, total=_TOTAL)
+    table = _without_sums(named_columns(table, word=_WORD, count=_COUNT, total=_TOTAL), "count")
     words = _words(table["word"])
     observed, totals = _counts(words, table["count"]), _counts(words, table["total"])
     hits = hits or int(observed.sum())
@@ -76,6 +86,7 @@ def distinctive_counts(table: pl.DataFrame) -> Cells:
             }
         )
         table = long.pivot("group", index="word", values="n", aggregate_function="sum")
+    table = _without_sums(table, *table.drop("word").columns)
     words, groups = _words(table["word"]), table.drop("word")
     if groups.width < 2:
         raise WorkbenchError(

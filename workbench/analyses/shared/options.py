@@ -24,7 +24,7 @@ def _pairs(value: Any) -> Any:
     return [f"{name}={text}" for name, text in value.items()] if isinstance(value, dict) else value
 
 
-Variants = Annotated[list[str], BeforeValidator(_pairs)]
+NamedValues = Annotated[list[str], BeforeValidator(_pairs)]
 
 
 def comma_separated(value: Any) -> Any:
@@ -96,7 +96,7 @@ class QueryOptions(CorpusOptions):
         None,
         "A CQL query; or step:NAME for an earlier step's hits; or a SELECT with a cpos column.",
     )
-    variant: Variants = option(
+    variant: NamedValues = option(
         [], "In place of QUERY, one of several competing forms.", metavar="NAME=QUERY", rare=True
     )
     slot: str | None = option(

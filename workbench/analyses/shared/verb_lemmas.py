@@ -1,25 +1,20 @@
 """Which lemmas count as verbs (Hou & Smith, 3.2), with the user's corrections."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Literal
 
 import numpy as np
 import polars as pl
-from pydantic import BeforeValidator
 
 from workbench.analyses.shared.context import Context
 from workbench.analyses.shared.frame_rules import verbal_codes
-from workbench.analyses.shared.options import name_and_value
+from workbench.analyses.shared.options import NamedValues, name_and_value
 from workbench.core.arrays import Ints
 from workbench.core.step import Step, option
 from workbench.store.corpus import StoredCorpus
 
 ODD, SELDOM_VERB, EXCLUDED = "odd lemma", "seldom a verb", "excluded"
 _SHORTEST = 3
-
-
-def _pairs(value: Any) -> Any:
-    return [f"{old}={new}" for old, new in value.items()] if isinstance(value, dict) else value
 
 
 class FrameOptions(Step):
@@ -31,7 +26,7 @@ class FrameOptions(Step):
         "later conjunct.",
         rare=True,
     )
-    correct: Annotated[list[str], BeforeValidator(_pairs)] = option(
+    correct: NamedValues = option(
         [], "Count one lemma as another: modernise=modernize.", metavar="OLD=NEW", rare=True
     )
     exclude: list[str] = option(

@@ -1,0 +1,109 @@
+"""Driving the app by keyboard, and reading its screen."""
+
+import asyncio
+import os
+from contextlib import asynccontextmanager
+from functools import wraps
+from pathlib import Path
+
+from textual.events import Paste
+
+from workbench.tui.app import WorkbenchApp
+
+SNAPSHOTS = Path(__file__).parent / "snapshots"
+
+
+def driven(test):
+    @wraps(test)
+    def run(*arguments, **fixtures):
+        asyncio.run(test(*arguments, **fixtures))
+
+    return run
+
+
+class User:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    async def settle(self):
+        quiet = 0
+        while quiet < 2:
+            await self.pilot.pause(0.01)
+            quiet = 0 if self.app.desk.jobs.running else quiet + 1
+
+    async def press(self, *keys):
+        for key in keys:
+            await self.pilot.press(key)
+            await self.settle()
+
+    async def type(self, text, *keys):
+        """Into the focused field, as a paste, which is quicker than a key at a time."""
+        self.app.post_message(Paste(text))
+        await self.settle()
+        await self.press(*keys)
+
+    async def search(self, query):
+        await self.press("f3")
+        if self.app.focused is not self.app.query_one("QueryLine"):
+            await self.press("slash")
+        await self.press("ctrl+e", "ctrl+u")
+        await self.type(query, "enter")
+
+    async def analyse(self, name, **values):
+        """Pick an analysis, go through its form with the arrow keys, and run it."""
+        await self.press("a")
+        await self.type(name, "enter")
+        await self.fill(**values)
+
+    async def fill(self, **values):
+        form = self.app.screen
+        assert hasattr(form, "fields"), self.screen
+        for name, value in values.items():
+            for text in value if isinstance(value, list) else [value]:
+                await self._reach(form, name)
+                if text is True:
+                    await self.press("space")
+                else:
+                    await self.press("ctrl+e", "ctrl+u")
+                    await self.type(text)
+        await self.press("enter")
+
+    async def _reach(self, form, name):
+        wanted = form.fields[name].query("Input, Checkbox").last()
+        for _ in range(100):
+            if self.app.focused is wanted:
+                return
+            if type(self.app.focused).__name__ == "CollapsibleTitle" and self.app.focused.collapsed:
+                await self.press("enter")
+            await self.pilot.press("down")
+        raise AssertionError(f"no key leads to {name}")
+
+    @property
+    def screen(self):
+        for activity in self.app.screen.query("Activity"):
+            activity.tick()
+        update = self.app.screen._compositor.render_strips()
+        return "\n".join(strip.text.rstrip() for strip in update) + "\n"
+
+    @property
+    def result(self):
+        assert hasattr(self.app.screen, "result"), self.screen
+        return self.app.screen.result
+
+    async def snapshot(self, name):
+        """UPDATE_SNAPSHOTS=1 rewrites the files, whose changes are then reviewed by eye."""
+        await self.pilot.pause(0.25)
+        file = SNAPSHOTS / f"{name}-{self.app.size.width}x{self.app.size.height}.txt"
+        if os.environ.get("UPDATE_SNAPSHOTS"):
+            file.write_text(self.screen, encoding="utf-8")
+        assert self.screen == file.read_text(encoding="utf-8")
+
+
+@asynccontextmanager
+async def using(workspace, size=(80, 24)):
+    async with WorkbenchApp(workspace).run_test(size=size, notifications=True) as pilot:
+        user = User(pilot)
+        await user.settle()
+        yield user
+    log = workspace.folder.path / "errors.log"
+    assert not log.exists(), log.read_text()

@@ -125,18 +125,18 @@ def _note_shifts(context: Context, fields: list[pl.DataFrame], corpus: str) -> N
         )
 
 
-def _bars(rows: pl.DataFrame, height: str, label: str = "") -> Layer:
-    rows = rows.drop_nulls("period")
-    return Layer(kind="bars", x=rows["period"].to_list(), y=rows[height].to_list(), label=label)
+def _bars(periods: list[int], rows: pl.DataFrame, height: str, label: str = "") -> Layer:
+    heights = dict(rows["period", height].rows())
+    return Layer(kind="bars", x=[*periods], y=[heights.get(x, 0) for x in periods], label=label)
 
 
 def _figures(name: str, by_period: pl.DataFrame, fields: list[pl.DataFrame]) -> list[Figure]:
-    if not by_period["period"].count():
+    if not (periods := by_period["period"].drop_nulls().to_list()):
         return []
-    panels = [Panel(layers=[_bars(by_period, "tokens")], title="size", y_label="tokens")]
+    panels = [Panel(layers=[_bars(periods, by_period, "tokens")], title="size", y_label="tokens")]
     for values in fields[: _PANELS - 1]:
         parts = values.drop_nulls("period").partition_by("value")
-        layers = [_bars(part, "share", part["value"][0] or "(none)") for part in parts]
+        layers = [_bars(periods, part, "share", part["value"][0] or "(none)") for part in parts]
         panels.append(Panel(layers=layers, title=values["field"][0], y_label="share of tokens"))
     for panel in panels:
         panel.x_label, panel.from_zero = "period", True

@@ -211,7 +211,7 @@ def test_text_is_normalized(load):
         ("x.csv", 'id,text\n1,a\n2,"b\n', 3, "quote"),
         ("x.parquet", parquet(word=["a"])[:-9], None, "cut short"),
         ("x.parquet", parquet(word=["a", None]), 2, "empty"),
-        ("x.parquet", parquet(word=["a", "b"], head=[0, 3]), None, "cut short"),
+        ("x.parquet", parquet(word=["a", "b"], head=[0, 3]), 2, "cut short"),
         ("x.zip", b"PK\3\4", None, "damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",

@@ -144,7 +144,8 @@ def _cluster(work: Callable[[Any], Any], address: str) -> Iterator[_Pool]:
         distributed = import_module("distributed")
     except ImportError:
         raise WorkbenchError(
-            "--scheduler needs the extra 'cluster'. Add it with: pip install dask distributed"
+            "--scheduler needs the extra 'cluster'. In workbench's folder, run: "
+            'pip install ".[cluster]"'
         ) from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:

@@ -77,8 +77,7 @@ def read_token_table(files: Iterable[Input], reading: Reading) -> Iterator[Batch
             while top:
                 yield table.batch(top.pop(0))
             yield from map(table.batch, parts)
-            if table.counting.owed:
-                raise file.fault(None, HEAD_MISSING)
+            table.finish()
 
 
 def _stored_roles(file: Input, headers: list[str]) -> _Roles | None:
@@ -146,13 +145,17 @@ class _Table:
         self._file, self._roles = file, roles
         self._padded = not is_parquet(file)
         self._documents, self._sentences = _Changes(), _Changes()
-        self._stops, self.counting = Stops(), Counting()
+        self._stops, self._counting = Stops(), Counting()
         self._rows = Rows(pl.DataFrame(), [])
         self._first_id: int | None = None
 
     def _refuse(self, wrong: Mask, reason: str) -> None:
         if wrong.any():
             raise self._file.fault(self._rows.lines[int(wrong.argmax())], reason)
+
+    def finish(self) -> None:
+        if self._counting.owed:
+            raise self._file.fault(self._rows.lines[-1], HEAD_MISSING)
 
     def _column(self, role: str) -> pl.Series | None:
         header = self._roles.structure.get(role)
@@ -251,11 +254,11 @@ class _Table:
         targets, own = self._numbers("head"), self._numbers("cpos")
         if targets is None:
             return None
-        numbers = self.counting.numbers(opens)
+        numbers = self._counting.numbers(opens)
         if own is None:
             own = pl.Series(numbers) if ids is None or ids.null_count() else ids
             targets = targets if self._first_id == 0 else targets.replace(0, None)
         heads: Ints = (targets - own).fill_null(0).to_numpy()
-        stray = (abs(heads) > MAX_HEAD_DISTANCE) | self.counting.stray(heads, numbers, opens)
+        stray = (abs(heads) > MAX_HEAD_DISTANCE) | self._counting.stray(heads, numbers, opens)
         self._refuse(stray, "the head is no token of this sentence.")
         return heads

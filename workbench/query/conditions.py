@@ -6,8 +6,8 @@ from functools import reduce
 import numpy as np
 
 from workbench.core.arrays import Ints, Mask, changes, distinct, region_of, spans
+from workbench.formats.batch import MAX_HEAD_DISTANCE
 from workbench.store.corpus import StoredCorpus
-from workbench.store.writer import MAX_HEAD_DISTANCE
 
 Slots = Mapping[str, Ints]  # label -> a position (or -1) for each position being tested
 _SENTENCE_LENGTH = 30  # around a typical token

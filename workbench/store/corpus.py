@@ -1,6 +1,7 @@
 """A stored corpus, as arrays. Each is read from the file when it is first needed."""
 
 import threading
+from contextlib import nullcontext
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -48,7 +49,7 @@ class StoredCorpus(Database):
 
         def read(span: tuple[int, int]) -> None:
             offset, stop = span
-            with self.cursor() as cursor:
+            with source.cursor() as cursor:
                 query = f"SELECT {name} FROM _store.tokens WHERE rowid >= ? AND rowid < ?"
                 for batch in cursor.sql(query, params=span).to_arrow_reader():
                     column[offset : offset + len(batch)] = batch.column(0).to_numpy()
@@ -56,7 +57,8 @@ class StoredCorpus(Database):
             if offset != stop:
                 raise WorkbenchError(f"{self.path} is damaged: tokens are missing.")
 
-        in_parallel(read, self.blocks(min(CORES, 1 + self.size // BLOCK_TOKENS)))
+        with self.streaming() if self.size > 4 * BLOCK_TOKENS else nullcontext(self) as source:
+            in_parallel(read, self.blocks(min(CORES, 1 + self.size // BLOCK_TOKENS)))
         column.flags.writeable = False
         return column
 

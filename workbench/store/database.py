@@ -10,7 +10,7 @@ import duckdb
 import polars as pl
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.task import interruptible
+from workbench.core.task import CORES, interruptible
 from workbench.core.version import VERSION
 from workbench.store.statements import quote_name, quote_text
 
@@ -103,10 +103,10 @@ def read_facts(connection: Connection, path: Path) -> dict[str, Any]:
 class Database:
     """An open corpus or model file. Safe to share between threads."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, **settings: Any) -> None:
         self.path = path
         self.name = path.stem
-        self._connection = connect()
+        self._connection = connect(**settings)
         with self._naming_damage():
             attach(self._connection, path, "file")
             self.facts = read_facts(self._connection, path)
@@ -133,6 +133,17 @@ class Database:
             cursor.execute("USE file")
             with self._naming_damage():
                 yield cursor
+
+    @contextmanager
+    def streaming(self) -> Iterator["Database"]:
+        """The file with a small buffer, for one pass: DuckDB would else keep all that it reads."""
+        try:
+            again = Database(self.path, memory_limit=f"{32 + 16 * CORES}MB")
+        except WorkbenchError:  # removed since it was opened
+            yield self
+            return
+        with again._connection:
+            yield again if again.fingerprint == self.fingerprint else self
 
     def frame(self, query: str, parameters: Sequence[Any] | None = None) -> pl.DataFrame:
         """Run our own SQL. The row order is only defined by an ORDER BY or a plain scan."""

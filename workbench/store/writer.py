@@ -23,8 +23,6 @@ from workbench.formats.batch import (
 from workbench.store.database import Connection, create_table, write_facts
 from workbench.store.statements import quote_name, statement
 
-__all__ = ["MAX_HEAD_DISTANCE", "MAX_TOKENS", "CorpusWriter"]
-
 MAX_TOKENS = 2_100_000_000  # positions are 32-bit
 MAX_COLUMNS = 100
 MAX_FIELDS = 1_000

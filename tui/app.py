@@ -96,6 +96,7 @@ class WorkbenchApp(App[None]):
             self.theme = self.desk.memory.theme
         self.set_interval(1, self._remember)
         self._run_demo_soon()
+        self.set_timer(0.5, self._launcher.warm_up)
 
     def _run_demo_soon(self) -> None:
         """After the first lines are there, since they come first."""

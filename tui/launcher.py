@@ -50,6 +50,11 @@ class Launcher:
         self._app, self._desk = app, desk
         self._drafts: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {}  # given, and as left
 
+    def warm_up(self) -> None:
+        """Import the analyses now, so that their list opens at once."""
+        analyses = [found for found in commands().values() if found.is_analysis]
+        self._desk.jobs.start("", lambda: [found.parameters for found in analyses])
+
     def choose(self, request: ChooseAnalysis) -> None:
         """List the analyses that apply: those of the hits first, then those of the corpus."""
 

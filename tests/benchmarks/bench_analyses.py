@@ -7,8 +7,8 @@ from scipy.stats import fisher_exact
 from tests.benchmarks.harness import Measure, seconds
 from workbench.stats.fisher import fisher_log_p
 
-QUERY = '[lemma="have"] "been" verb:[pos="VBN"]'
-RIVAL = '[lemma="have"] "been" verb:[pos="VBG"]'
+QUERY = '[pos="MD"] "have" verb:[pos="VBN"]'
+RIVAL = '[pos="MD"] "be" verb:[pos="VBN"]'
 
 
 def run(bench):
@@ -34,7 +34,7 @@ def run(bench):
 
     corpus = bench.corpus("big")
     bench.workspace.folder.corpus("big").prepare()
-    variants = {"passive": QUERY, "progressive": RIVAL}
+    variants = {"perfect": QUERY, "passive": RIVAL}
     found = len(corpus.search(QUERY))
     for name, limit, work in [
         (f"frequency, of {found:,} hits", 1, lambda: corpus.frequency(QUERY)),
@@ -50,9 +50,13 @@ def run(bench):
         ("collocates --by-period", 1, lambda: corpus.collocates(QUERY, by_period=True)),
         ("keywords, half against half", 1, lambda: corpus.keywords(where="year >= 1700")),
         ("alternation", 1, lambda: corpus.alternation(variant=variants)),
-        ("periodize, with resampling", 3, lambda: corpus.periodize(QUERY)),
-        ("periodize --by types", 3, lambda: corpus.periodize(QUERY, by="types")),
-        ("periodize --by collexemes", 3, lambda: corpus.periodize(QUERY, by="collexemes")),
+        ("periodize, with resampling", 3, lambda: corpus.periodize(QUERY, stages=4)),
+        ("periodize --by types", 3, lambda: corpus.periodize(QUERY, by="types", stages=4)),
+        (
+            "periodize --by collexemes",
+            3,
+            lambda: corpus.periodize(QUERY, by="collexemes", stages=4),
+        ),
     ]:
         took = seconds(work, 2)
         yield Measure(name, took, target=f"{limit} s", met=took < limit)

@@ -7,7 +7,6 @@ GROWTH = 12 * 36 / 4 / 10  # twelve times the time for ten times the tokens
 MEMORY = 6
 PASSIVE = '[pos="MD"] "be" verb:[pos="VBN"]'
 VARIANTS = ["--variant", 'will="will" v:[pos="VB"]', "--variant", 'shall="shall" v:[pos="VB"]']
-SPANS = ["--early", "1435-1500", "--late", "1950-2001"]
 
 
 def commands(corpus):
@@ -62,9 +61,9 @@ def commands(corpus):
         "surprisal": ["surprisal", corpus, PASSIVE],
         "trends": ["trends", corpus],
         "frames": ["frames", corpus],
-        "emerging": ["emerging", corpus, *SPANS],
+        "emerging": ["emerging", corpus],
         "growth": ["growth", corpus, PASSIVE],
-        "passive-lag": ["passive-lag", corpus, "--verb", "realize,telephone", *SPANS],
+        "passive-lag": ["passive-lag", corpus, "--verb", "realize,telephone"],
         "probe, on a sample": ["probe", corpus, PASSIVE, "--sample", "50"],
         "similar, on one novel": [
             "similar",
@@ -78,10 +77,9 @@ def commands(corpus):
 
 def row(name, small, large):
     growth = large[0] / small[0]
-    target = f"{growth:.1f}x of at most {GROWTH:.1f}x; {large[1]:.1f} GB of at most {MEMORY}"
-    return Measure(
-        name, large[0], "s", small[0], "at 55M:", target, growth <= GROWTH and large[1] <= MEMORY
-    )
+    what = f"{name}: {growth:.1f}x the {small[0]:.1f} s at 55M, in {large[1]:.1f} GB"
+    target = f"{GROWTH:.1f}x, {MEMORY} GB"
+    return Measure(what, large[0], target=target, met=growth <= GROWTH and large[1] <= MEMORY)
 
 
 def run(bench):

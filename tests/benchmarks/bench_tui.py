@@ -12,7 +12,8 @@ def timed(what, seconds, limit):
 
 
 def search(terminal, query):
-    terminal.send("\x05\x15" + query).rest(0.6)
+    terminal.send("\x05\x15").rest(0.2)  # clears the line
+    terminal.send(query).rest(0.6)
     return terminal.send("\r").until(r"\d hits")
 
 
@@ -53,7 +54,7 @@ def run(bench):
         terminal.send("SELECT * FROM big.tokens").rest(1.5)
         yield timed(
             "`SELECT * FROM` the tokens, to the first page",
-            terminal.send("\x12").until("space_after"),
+            terminal.send("\x12").until("cpos: 0"),
             1000,
         )
     (folder / "tui.json").unlink()

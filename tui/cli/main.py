@@ -1,5 +1,6 @@
 """The `workbench` command. It imports little until it knows what is asked."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from .arguments import parse_arguments
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(50_000, 20, 100)  # else a tenth of starting up goes to collecting nothing
     query = None
     try:
         request = parse_arguments(sys.argv[1:] if argv is None else list(argv))

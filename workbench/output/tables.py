@@ -8,7 +8,7 @@ import polars as pl
 import polars.selectors as cs
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.rows import Rows, as_text_cells
+from workbench.core.rows import FrameRows, Rows, as_text_cells
 from workbench.core.spreadsheet import guarded
 from workbench.core.task import checkpoint
 from workbench.output.target import writing
@@ -45,6 +45,9 @@ def _write_json(rows: Rows, file: BinaryIO) -> None:
 
 
 def _write_parquet(rows: Rows, file: BinaryIO) -> None:
+    if isinstance(rows, FrameRows):  # on all cores
+        rows.frame().with_columns(cs.enum().cast(pl.String)).write_parquet(file)
+        return
     import pyarrow.parquet as pq
 
     batches = (batch.with_columns(cs.enum().cast(pl.String)).to_arrow() for batch in rows.batches())

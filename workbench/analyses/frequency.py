@@ -22,6 +22,8 @@ from workbench.query.coding import VARIANT
 from workbench.stats.intervals import rate_interval, share_interval
 from workbench.stats.productivity import common_sample_size, rarefied
 
+_GAP = 4  # usual steps between periods
+
 
 class Frequency(QueryOptions, PeriodOptions):
     """Rates are per million tokens, with 95% intervals that take the document as the unit. Types
@@ -202,9 +204,16 @@ def _table(series: _Series, all_series: list[_Series], sample_size: int) -> pl.D
     return pl.DataFrame(columns, nan_to_null=True)
 
 
+def _with_gaps(curve: pl.DataFrame) -> pl.DataFrame:
+    """An empty row before each long stretch without text, so that no line is drawn across it."""
+    step = pl.col("period").diff()
+    gaps = curve.filter(step > _GAP * step.median()).select("row", pl.col("period") - 1)
+    return pl.concat([curve, gaps], how="diagonal").sort("period")
+
+
 def _figures(table: pl.DataFrame, keys: list[str], options: Frequency, size: int) -> list[Figure]:
     rows = table.with_row_index("row")
-    parts = rows.partition_by(keys, maintain_order=True) if keys else [rows]
+    parts = list(map(_with_gaps, rows.partition_by(keys, maintain_order=True) if keys else [rows]))
 
     def panel(column: str, label: str) -> Panel:
         layers = []

@@ -1,5 +1,6 @@
 """Running a declared command: once, or once for each group."""
 
+import re
 from dataclasses import replace
 from functools import partial
 
@@ -28,10 +29,23 @@ def execute(context: Context, command: Command, parameters: Parameters) -> Resul
         result = command.run(context, parameters)
     result.notes = list(dict.fromkeys([*context.notes, *result.notes]))
     values = parameters.model_dump(exclude_none=True)
+    for figure in result.figures:
+        figure.title = _with_queries(context, figure.title)
     result.provenance = Provenance(
         command.name, values, dict(sorted(context.inputs.items())), VERSION
     )
     return result
+
+
+def _with_queries(context: Context, title: str) -> str:
+    """A figure goes into a paper, where `step:hits` would mean nothing."""
+
+    def query(found: re.Match[str]) -> str:
+        earlier = context.step(found[0]).provenance if found[0] in context.inputs else None
+        text = earlier and earlier.parameters.get("query")
+        return text if isinstance(text, str) else found[0]
+
+    return re.sub(r"step:[\w-]+", query, title)
 
 
 def group_values(

@@ -11,7 +11,7 @@ from textual.timer import Timer
 from textual.widgets import DirectoryTree, Input
 
 from workbench.core.result import Result
-from workbench.formats.sheet import plain_name
+from workbench.formats.names import plain_name
 
 from ..desk import Desk
 from ..dialogs.form import Form

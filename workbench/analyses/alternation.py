@@ -16,7 +16,7 @@ from workbench.core.errors import WorkbenchError, unknown
 from workbench.core.figure import Figure, Layer, Panel
 from workbench.core.result import Result, Row
 from workbench.core.step import option
-from workbench.formats.sheet import plain_name
+from workbench.formats.names import plain_name
 from workbench.query.coding import VARIANT
 from workbench.query.hits import Hits
 from workbench.stats.regression import Errors, logistic

@@ -125,6 +125,9 @@ class Catalogue:
                 self._take_year(document, dates, "the sheet's column")
                 document.fields.pop(YEAR_GIVEN, None)
                 document.fields.pop("year", None)
+            elif document.name not in is_new and any(map(document.fields.get, sheet.dates)):
+                document.year = None  # its date came from a cell that is empty now
+                document.fields.pop(YEAR_GIVEN, None)
             if sheet.key not in sheet.dates:
                 del values[sheet.key]
             for name, value in zip(map(field_name, values), values.values(), strict=True):

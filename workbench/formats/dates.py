@@ -18,6 +18,7 @@ _ANYWHERE = re.compile(
     rf"(?<![0-9])(?:({_YEAR})(?:{_MONTH_DAY}(?:[0-9]{{4}}|[0-9]{{6}})?)?"
     rf"|[0-3][0-9][0-3][0-9]({_YEAR}))(?![0-9])|^(0[1-9][0-9]{{2}})-[01][0-9]"
 )
+_EARLY_SPAN = re.compile(_ABOUT + r"([1-9][0-9]{2}) *[-–] *(?:[1-9][0-9]{2}|1[0-9]{3})")
 _DECADE = re.compile(_ABOUT + r"(1[0-9]{2}|20[0-9])[-?xu_][\])?. ]*")
 _IN_NAME = re.compile(rf"(?<![0-9])({_YEAR})(?:{_MONTH_DAY})?(?![0-9])")
 _FOLDER = re.compile(rf"({_YEAR})(?:s|[-_][0-9]{{2,4}})?")
@@ -42,7 +43,7 @@ def year_of(date: str) -> int | None:
     if found := _ERA.fullmatch(date):
         year = int(found[1] or found[2])
         return (-year if (found[3] or "").upper().startswith("B") else year) or None
-    if found := _CORRECTED.search(date) or _ANYWHERE.search(date):
+    if found := _EARLY_SPAN.fullmatch(date) or _CORRECTED.search(date) or _ANYWHERE.search(date):
         return int(found[found.lastindex or 0])
     found = _DECADE.fullmatch(date)
     return int(found[1]) * 10 if found else None

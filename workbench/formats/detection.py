@@ -14,7 +14,8 @@ from workbench.formats.names import column_names
 from workbench.formats.reading import Reading
 from workbench.formats.sentences import Item
 from workbench.formats.sheet import WORKBOOKS
-from workbench.formats.table_file import JSON_LINES, PARQUET, is_parquet, table_frames
+from workbench.formats.sheet import JSON_LINES, PARQUET
+from workbench.formats.table_file import is_parquet, table_frames
 from workbench.formats.tagged_text import tag_separator
 from workbench.formats.text_table import text_column
 

@@ -9,7 +9,7 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack
-from functools import partial
+from functools import cache, lru_cache, partial
 from glob import glob
 from pathlib import Path
 from typing import IO
@@ -26,6 +26,7 @@ from workbench.formats.reading import Problem, Reading
 
 MAX_ARCHIVE_DEPTH = 3
 _PREVIEWED_BYTES = 1 << 25
+_OPEN_ZIPS = 8
 _TARS = (".tar", ".tgz")
 _HIDDEN = re.compile(r"(?i)\.(?!\.?$)|~\$|__macosx$|thumbs\.db$|desktop\.ini$|.*~$")
 _ABOUT_THE_TEXTS = re.compile(
@@ -44,10 +45,14 @@ class Finder:
     def __init__(self, reading: Reading, resources: ExitStack, avoid: Collection[Path]) -> None:
         self._reading = reading
         self._resources = resources
+        # A corpus may be one zip file a text, and a process can have only so many files open.
+        self._open_zip = lru_cache(_OPEN_ZIPS)(zipfile.ZipFile)
+        resources.callback(self._open_zip.cache_clear)
         self._seen = {str(path.resolve()) for path in avoid}
 
     def inputs(self, paths: Sequence[str]) -> Iterator[Input]:
-        for path in sorted(match for given in paths for match in _matches(given)):
+        matches = sorted(match for given in paths for match in _matches(given))
+        for path in matches:
             whole = Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps its own name)
             with naming_faults(str(path)):
                 if path.is_dir():
@@ -58,7 +63,7 @@ class Finder:
                     name = f"{whole.parent.name}/{whole.name}".lstrip("/")
                     file = self._input(str(path), name, path.stat().st_size, _opener(str(path)))
                     # A shell's * names the README too.
-                    file.asked_for = len(paths) == 1
+                    file.asked_for = len(matches) == 1
                     yield from self._unpacked(file, 0)
 
     def _input(self, label: str, name: str, size: int, opener: Callable[[], IO[bytes]]) -> Input:
@@ -118,18 +123,23 @@ class Finder:
         return self._resources.enter_context(tempfile.TemporaryFile())
 
     def _zipped(self, file: Input, depth: int) -> list[Input]:
+        archive: Callable[[], zipfile.ZipFile]
         if depth or extension(file.name) != ".zip":
             stored = self._scratch()
             stored.writelines(file.raw_blocks())
+            archive = cache(lambda: self._resources.enter_context(zipfile.ZipFile(stored)))
         else:
-            stored = self._resources.enter_context(file.open_stored())
-        archive = self._resources.enter_context(zipfile.ZipFile(stored))
-        members = [member for member in archive.infolist() if not member.is_dir()]
+            archive = partial(self._open_zip, file.label)
+        members = [member for member in archive().infolist() if not member.is_dir()]
         file.limit_expansion(sum(member.file_size for member in members))
         if any(member.flag_bits & 1 for member in members):
             raise file.fault(None, "it needs a password. Unpack it first.")
+
+        def opened(member: zipfile.ZipInfo) -> IO[bytes]:
+            return archive().open(member)
+
         return [
-            self._member(file, member.filename, member.file_size, partial(archive.open, member))
+            self._member(file, member.filename, member.file_size, partial(opened, member))
             for member in members
         ]
 

@@ -117,9 +117,7 @@ class MetadataSheet:
         self.day_counts = [name for name in self.dates if _counts_days(self.frame[name])]
         self.frame = self.frame.with_columns(_as_dates(self.frame[n]) for n in self.day_counts)
 
-    def join(self, documents: Sequence[Document]) -> list[int | None]:
-        """Each document's row. The key is the column that most documents are found in."""
-        sample = documents[:: 1 + len(documents) // _SAMPLE]
+    def _key_index(self, documents: Sequence[Document], sample: Sequence[Document]) -> "_Index | None":
         columns = [name for name in _KEYS if name in self.frame]
         columns += [name for name in self.frame.columns if name not in columns]
         best, most = None, 0
@@ -129,6 +127,13 @@ class MetadataSheet:
             index = _Index(self.frame[name].to_list(), documents)
             if (found := sum(index.row_of(each) is not None for each in sample)) > most:
                 self.key, best, most = name, index, found
+        return best
+
+    def join(self, documents: Sequence[Document]) -> list[int | None]:
+        """Each document's row. The key is the column that most documents are found in."""
+        best = self._key_index(documents, documents[:: 1 + len(documents) // _SAMPLE])
+        if best is None and len(documents) >= _SAMPLE:  # a short sheet can miss the whole sample
+            best = self._key_index(documents, documents)
         if best is None:
             reason = f"no column names the texts, which are called like '{documents[0].name}'."
             raise FileError(self.path, None, f"{reason} Add a column file with those names.")

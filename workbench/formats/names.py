@@ -5,9 +5,11 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
+WORD_COLUMNS = ("word", "form", "token", "wordform", "word_form", "orth")
+RESERVED_FIELDS = {"document", "size", "number", "cpos"}
 # What other tools call the columns that have a meaning here.
 _TOKEN_COLUMNS = {
-    "word": ("word", "form", "token", "wordform", "word_form", "orth"),
+    "word": WORD_COLUMNS,
     "lemma": ("lemma", "lem", "hw", "headword"),
     "pos": ("pos", "xpos", "tag", "postag", "pos_tag", "xpostag"),
     "upos": ("upos", "upostag"),
@@ -44,7 +46,7 @@ def distinct_names(headers: Iterable[str]) -> list[str]:
 
 def field_name(name: str) -> str:
     """The table of documents has these columns itself."""
-    return f"text_{name}" if name in ("document", "size", "number", "cpos") else name
+    return f"text_{name}" if name in RESERVED_FIELDS else name
 
 
 def column_names(headers: Iterable[str]) -> list[str]:

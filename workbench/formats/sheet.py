@@ -20,9 +20,9 @@ from workbench.formats.delimited import (
 )
 from workbench.formats.names import plain_name
 
-__all__ = ["WORKBOOKS", "Sheet", "plain_name", "read_sheet", "read_text", "workbook_rows"]
-
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+JSON_LINES = (".jsonl", ".ndjson")
+PARQUET = (".parquet", ".pq")
 _OPENING = 1 << 18
 
 
@@ -52,7 +52,7 @@ def read_sheet(path: Path, expected: Collection[str] = (), encoding: str = "utf-
     suffix = path.suffix.lower()
     if not path.is_file():
         raise FileError(path, None, "there is no such file.")
-    if suffix in (".parquet", ".json", ".jsonl"):
+    if suffix in (*PARQUET, ".json", *JSON_LINES):
         frame = _typed_table(path, suffix)
         return Sheet(frame, range(1, frame.height + 1))
     rows = workbook_rows(path, path) if suffix in WORKBOOKS else _text_rows(path, encoding)
@@ -64,7 +64,7 @@ def read_sheet(path: Path, expected: Collection[str] = (), encoding: str = "utf-
 def _typed_table(path: Path, suffix: str) -> pl.DataFrame:
     try:
         with path.open("rb") as file:
-            if suffix == ".parquet":
+            if suffix in PARQUET:
                 frame = pl.read_parquet(file)
             else:
                 reader = pl.read_json if suffix == ".json" else pl.read_ndjson

@@ -21,12 +21,11 @@ from workbench.formats.delimited import (
     separator_of,
 )
 from workbench.formats.inputs import UNPACKERS, Input, extension
-from workbench.formats.sheet import WORKBOOKS, workbook_rows
+from workbench.core.spreadsheet import unguarded
+from workbench.formats.names import WORD_COLUMNS
+from workbench.formats.sheet import JSON_LINES, PARQUET, WORKBOOKS, workbook_rows
 
-JSON_LINES = (".jsonl", ".ndjson")
-PARQUET = (".parquet", ".pq")
 TEXT_COLUMNS = ("text", "texts", "content", "body", "fulltext", "full_text", "speech", "transcript")
-WORD_COLUMNS = ("word", "form", "token", "wordform", "word_form")
 ID_COLUMNS = ("document", "doc_id", "docid", "doc", "document_id", "text_id", "textid")
 # In a Parquet file that we wrote: which columns describe tokens, and which documents.
 ROLES = "workbench.columns"
@@ -69,7 +68,8 @@ def table_frames(
         return _frames(file, iter(workbook_rows(file.label, file.whole().getvalue())), size)
     separator = separator_of(file.opening().decode(errors="replace"))
     lines = (f"{line}\n" for _, line in file.lines())
-    return _frames(file, delimited_rows(file.label, lines, separator), size)
+    rows = delimited_rows(file.label, lines, separator)
+    return _frames(file, ((line, list(map(unguarded, cells))) for line, cells in rows), size)
 
 
 def as_text(frame: pl.DataFrame) -> pl.DataFrame:

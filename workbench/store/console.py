@@ -25,7 +25,7 @@ from workbench.store.statements import quote_name, statement
 from workbench.store.streamed_rows import StreamedRows
 
 _FIRST_ROWS = 2_048
-_CATALOG_WORDS = {"show", "information_schema", "duckdb_tables", "duckdb_views", "duckdb_columns"}
+_CATALOG_WORDS = {"information_schema", "duckdb_tables", "duckdb_views", "duckdb_columns"}
 Tables = Mapping[tuple[str, ...], Callable[[], pl.DataFrame]]
 
 
@@ -100,7 +100,8 @@ class Console:
         except WorkbenchError as error:  # SQL that needs no notes still runs
             notes, self._notes_fault = Contents(), error
         words = sql_rules.words_in(self._text)
-        everything = bool(words & _CATALOG_WORDS) and not self._confined
+        listing = words & _CATALOG_WORDS or re.search(r"(?i)(^|[;(])\s*show\b", self._text)
+        everything = bool(listing) and not self._confined
         queries: dict[str, str] = {}
 
         def wanted(name: str) -> bool:

@@ -139,6 +139,8 @@ class Folder:
 
     def rename(self, kind: Kind, name: str, new_name: str) -> None:
         source = self.file(kind, name)
+        if new_name.lower() in map(str.lower, self.names(kind)):
+            raise WorkbenchError(f"The {kind} '{new_name}' exists. Choose another name.")
         target = self._vacancy(kind, new_name, replace=False)
         with locked(source, 0), locked(target, 0):
             self._open.pop(source, None)

@@ -20,6 +20,7 @@ from workbench.formats.batch import (
     Batch,
     Document,
 )
+from workbench.formats.names import RESERVED_FIELDS
 from workbench.store.database import Connection, create_table, write_facts
 from workbench.store.statements import quote_name, statement
 
@@ -30,7 +31,6 @@ _ROW_GROUP = 122_880  # DuckDB's; whole ones go straight to the file
 _INSERTED_TOKENS = 16 * _ROW_GROUP
 # Columns that the views and the stored tables have themselves.
 RESERVED_ATTRIBUTES = {"cpos", "sentence", "document", "year", "head", "code", "opens", "count"}
-RESERVED_FIELDS = {"document", "year", "size", "number", "cpos"}
 _SEPARATOR = "\x1f"
 _LEVELS = DOCUMENT + 1
 
@@ -128,7 +128,7 @@ def _document_table(documents: list[Document], edges: Ints) -> pl.DataFrame:
         raise WorkbenchError(f"Documents may have up to {MAX_FIELDS:,} fields. Leave some out.")
     for name in fields:
         values = [document.fields.get(name) or None for document in documents]
-        texts = pl.Series(_free_name(name, RESERVED_FIELDS, "text", fields), values, pl.String)
+        texts = pl.Series(_free_name(name, {*RESERVED_FIELDS, "year"}, "text", fields), values, pl.String)
         numbers = texts.cast(pl.Int64, strict=False)
         whole = texts.null_count() < len(texts) and numbers.cast(pl.String).equals(texts)
         columns.append(numbers if whole else texts)

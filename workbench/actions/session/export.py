@@ -6,6 +6,7 @@ import polars as pl
 
 from workbench.actions.session.shared.options import SessionOptions
 from workbench.analyses.shared.context import Context
+from workbench.core.errors import WorkbenchError
 from workbench.core.result import Result
 from workbench.core.step import REQUIRED, option
 from workbench.output.target import writing
@@ -20,8 +21,14 @@ class SessionExport(SessionOptions):
 
 
 def run(context: Context, options: SessionExport) -> Result:
+    study = Study(context.folder, options.name)
+    for step in study.file.steps:
+        if study.state(step.name) in ("new", "edited"):  # only a run shows which codings it reads
+            raise WorkbenchError(
+                f"The step '{step.name}' has not been run as it stands. First: workbench session run {options.name} --update"
+            )
     shared, path = (
-        with_codings(Study(context.folder, options.name)),
+        with_codings(study),
         Path(options.output).expanduser(),
     )
     if own := inputs_of(shared, "table") + inputs_of(shared, "query"):

@@ -1,10 +1,13 @@
 """Delete a model."""
 
+import shutil
+
 import polars as pl
 
 from workbench.analyses.shared.context import Context
 from workbench.core.result import Result
 from workbench.core.step import REQUIRED, Parameters, option
+from workbench.store.sentence_vectors import cache_of
 
 
 class Remove(Parameters):
@@ -18,4 +21,5 @@ class Remove(Parameters):
 def run(context: Context, options: Remove) -> Result:
     name = context.folder.file("model", options.model).stem
     context.folder.remove("model", name)
+    shutil.rmtree(cache_of(context.folder.path, name), ignore_errors=True)
     return Result({"removed": pl.DataFrame({"model": [name]})})

@@ -140,7 +140,9 @@ class Context:
 
     def derived_tables(self, wanted: Callable[[str], bool]) -> Tables:
         tables: dict[tuple[str, ...], Callable[[], pl.DataFrame]] = {}
-        for _, name in self.folder.notes.contents().anchors if wanted("codings") else ():
+        for owner, name in self.folder.notes.contents().anchors if wanted("codings") else ():
+            if owner not in self.folder.names("corpus"):
+                continue  # it applies again when that corpus is back
             if wanted(name):
                 tables["codings", name] = partial(self._coding_table, name, Coding.table)
             if wanted(f"{name}_fillers"):
@@ -158,8 +160,6 @@ class Context:
             for o in self.folder.names("corpus")
             if (o, name) in self.folder.notes.contents().anchors
         ]
-        if not owners:
-            raise WorkbenchError(f"The corpus of the coding '{name}' is gone. Import it again.")
         return pl.concat(
             [table(self.coding(self.corpus(owner), name)) for owner in owners], how="diagonal"
         )

@@ -30,7 +30,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.periods import MAX_PERIODS, Periods
 from workbench.core.result import Result
 from workbench.formats.numbers import read_numbers
-from workbench.formats.sheet import plain_name
+from workbench.formats.names import plain_name
 from workbench.query.coding import VARIANT
 from workbench.stats.growth.model import Series
 

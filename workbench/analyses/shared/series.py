@@ -10,7 +10,7 @@ from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
 from workbench.core.periods import MAX_PERIODS, Periods
 from workbench.formats.numbers import read_numbers
-from workbench.formats.sheet import plain_name
+from workbench.formats.names import plain_name
 
 
 def years_in(column: pl.Series) -> pl.Series:

@@ -11,7 +11,8 @@ from workbench.analyses.shared.context import STEP, Context
 from workbench.core.errors import WorkbenchError
 from workbench.core.result import Result
 from workbench.core.rows import as_text_cells
-from workbench.formats.sheet import plain_name, read_sheet, read_text
+from workbench.formats.names import plain_name
+from workbench.formats.sheet import read_sheet, read_text
 from workbench.store.sql_rules import is_select
 
 # Headers by which the top of a table is found below a title.

@@ -14,7 +14,7 @@ from workbench.core.figure import Figure, Layer, Panel
 from workbench.core.result import Result
 from workbench.core.step import REQUIRED, Step, option
 from workbench.formats.numbers import read_numbers
-from workbench.formats.sheet import plain_name
+from workbench.formats.names import plain_name
 from workbench.stats.vector_space import cosines
 from workbench.store.vectors import VectorModel
 

@@ -7,7 +7,8 @@ import polars as pl
 
 from workbench.core.arrays import Ints
 from workbench.core.errors import FileError
-from workbench.formats.sheet import plain_name, read_sheet
+from workbench.formats.names import plain_name
+from workbench.formats.sheet import read_sheet
 from workbench.query.anchors import hit_starts, read_anchor, verified
 from workbench.query.coding import FILLER, VARIANT, Coding
 from workbench.query.compiler import MATCH
@@ -26,7 +27,7 @@ class CodedSheet:
     def __init__(self, path: Path, coding: Coding, encoding: str) -> None:
         sheet = read_sheet(path, {"hit", ANCHOR, *_FILLER_KEYS}, encoding)
         self._path, self._coding, self._lines = path, coding, pl.Series(sheet.lines, dtype=pl.Int64)
-        self._frame = sheet.frame.rename(plain_name)
+        self._frame = sheet.frame.rename(lambda name: plain_name(name) or name)
         self.key = next((name for name in ("hit", *_FILLER_KEYS) if name in self._frame), "")
         if not self.key:
             raise FileError(
@@ -41,7 +42,7 @@ class CodedSheet:
             if name not in frame:
                 raise FileError(self._path, None, f"it has no column '{name}'.")
         if chosen:
-            return [plain_name(name) for name in chosen]
+            return [name for name in map(plain_name, chosen) if frame[name].count()]
         fields = self._coding.corpus.documents.columns
         ours = {*LINE_COLUMNS, ANCHOR, VARIANT, *fields, *(f"text_{name}" for name in fields)}
         if "similarity" in frame:  # lines from `similar`

@@ -24,6 +24,7 @@ from .corpora.pane import CorporaPane
 from .demo import DEMO_CORPUS, DEMO_QUERY, DEMO_SESSION, run_new_steps
 from .desk import ChooseAnalysis, Desk, OpenForm, SearchFor, ShowResult
 from .dialogs.form import Form
+from .dialogs.prompt import Prompt
 from .jobs import Finished, Jobs
 from .launcher import Commands, Launcher
 from .results.screen import ResultScreen
@@ -135,6 +136,8 @@ class WorkbenchApp(App[None]):
         return self._panes[name]
 
     async def action_tab(self, name: str) -> None:
+        if isinstance(self.screen, Prompt):  # leaving would lose what is typed in it
+            return
         while len(self.screen_stack) > 1:
             top = self.screen
             if isinstance(top, Form):
@@ -181,6 +184,19 @@ class WorkbenchApp(App[None]):
         except Exception as error:
             self._report(error)
             return True
+
+    def push_screen(
+        self, screen: Any, callback: Any = None, *arguments: Any, **options: Any
+    ) -> Any:
+        """What a dialog's answer leads to cannot end the app either."""
+
+        def answered(answer: object) -> None:
+            try:
+                callback(answer)
+            except Exception as error:
+                self._report(error)
+
+        return super().push_screen(screen, callback and answered, *arguments, **options)
 
     def on_finished(self, event: Finished) -> None:
         job = event.job

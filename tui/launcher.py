@@ -167,7 +167,10 @@ class Launcher:
 
     def _run(self, found: Command, request: OpenForm, form: Form) -> None:
         desk, app, values = self._desk, self._app, form.values
-        typed = form.typed if found.is_analysis else list(values)
+        # What came with a step may be a stranger's, and so may not name a file.
+        typed = [
+            n for n, v in values.items() if not found.is_analysis or v != request.values.get(n)
+        ]
 
         def work() -> tuple[Result, str | None]:
             result, recordable = desk.compute(found.name, values, typed, request.step)
@@ -175,6 +178,8 @@ class Launcher:
 
         def done(outcome: tuple[Result, str | None]) -> None:
             result, step = outcome
+            if found.name == "import":  # the next one is of other files
+                self._drafts.pop(found.name, None)
             app.post_message(WorkspaceChanged())
             if app.screen is form:
                 form.dismiss()

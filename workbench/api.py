@@ -3,7 +3,6 @@
 import inspect
 import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -13,6 +12,7 @@ from workbench.analyses.shared.running import execute
 from workbench.core import result
 from workbench.core.commands import Command, command, commands
 from workbench.core.errors import WorkbenchError
+from workbench.core.files import user_path
 from workbench.output.figures import save_figure
 from workbench.output.tables import save_table
 from workbench.sessions.study import Study
@@ -26,11 +26,11 @@ class Result(result.Result):
 
     def save(self, path: PathName, table: str | None = None) -> None:
         """Write a table as .csv, .tsv, .xlsx, .parquet or .json."""
-        save_table(self.rows(table), Path(path).expanduser())
+        save_table(self.rows(table), user_path(path))
 
     def plot(self, path: PathName, figure: str | None = None) -> None:
         """Draw a figure as .svg, .pdf or .png."""
-        save_figure(self.figure(figure), Path(path).expanduser())
+        save_figure(self.figure(figure), user_path(path))
 
     def lines(self, row: int, table: str | None = None, column: str | None = None) -> "Result":
         return Result(**vars(super().lines(row, table, column)))

@@ -1,3 +1,5 @@
+import math
+
 import polars as pl
 import pytest
 
@@ -70,3 +72,42 @@ def test_agrees_with_sql_on_real_text(workspace, demo, small):
     assert table.select((pl.col("per_million_low") < pl.col("per_million")).all()).item()
     both = demo.frequency('"to"', compare="small").table
     assert both.filter(corpus="small")["hits"].to_list() == [4, 2, 0]
+
+
+def test_a_group_with_no_text_in_the_periods_is_left_out(small):
+    result = small.frequency('"to"', group="genre", periods="1830-1859")
+    assert result.table["group"].to_list() == ["news"]
+    assert "no text in the periods: novel" in " ".join(result.notes)
+
+
+def test_hits_from_python_or_a_step_keep_their_slots_and_variants(small):
+    query = 'm:"to" @verb:[] x:"x"?'
+    hits, expected = small.search(query, strategy="longest"), small.frequency(query).table
+    assert small.frequency(hits).table.equals(expected)
+    assert small.search(hits.table).table.equals(hits.table)
+    with pytest.raises(WorkbenchError, match="would be lost"):
+        small.frequency(small.search(query, where="year < 1805"))
+    variants = {"go": '"to" "go"', "be": '"to" "be"'}
+    small.search(variant=variants, session="s")
+    assert small.frequency("step:search", session="s").table.equals(
+        small.frequency(variant=variants).table
+    )
+
+
+def test_no_line_crosses_a_long_stretch_without_text(demo):
+    spoken = demo.frequency('"shall"', group="delivery").figure().panels[0].layers[0]
+    assert [x for x, y in zip(spoken.x, spoken.y, strict=True) if math.isnan(y)] == [1909]
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("periodize", {"series": "SELECT 1 AS year, 1 AS value", "where": "year > 1"}),
+        ("collocates", {"corpus": "small", "query": "a:[]", "slot": "a"}),
+        ("growth", {"corpus": "small", "query": "[]", "rules": "paper"}),
+        ("frequency", {"corpus": "small", "variant": 'a="to"', "group": "variant"}),
+    ],
+)
+def test_an_option_that_would_be_ignored_is_refused(workspace, small, name, options):
+    with pytest.raises(WorkbenchError, match=r"Leave (it )?out"):
+        workspace.run(name, **options)

@@ -125,3 +125,8 @@ def test_distances_and_matrices(workspace):
 def test_a_bad_series_names_the_cause(workspace, series, message):
     with pytest.raises(WorkbenchError, match=message):
         workspace.periodize(series=pl.DataFrame(series))
+
+
+def test_a_group_without_text_is_not_taken_as_zero(workspace, demo):
+    with pytest.raises(WorkbenchError, match="not zero"):
+        workspace.periodize(series=demo.frequency(PASSIVE, group="delivery").table)

@@ -13,8 +13,8 @@ from tests.corpora import DATA
 from tests.neural.models import BERT, MINILM
 from workbench import Workspace
 from workbench.analyses.shared.embedding import model_facts, model_name, sentence_texts
+from workbench.core.arrays import unit
 from workbench.neural.conversion import encoders
-from workbench.neural.encoder import unit
 from workbench.neural.files import model_files
 from workbench.store.sentence_vectors import SentenceVectors, as_bytes, write_sentence_vectors
 

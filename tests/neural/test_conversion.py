@@ -5,9 +5,9 @@ import pytest
 
 from tests.neural.models import MINILM, needs_neural, save_tiny_bert
 from workbench.analyses.shared.embedding import sentence_texts
+from workbench.core.arrays import unit
 from workbench.neural import conversion
 from workbench.neural.conversion import encoders
-from workbench.neural.encoder import unit
 from workbench.neural.files import model_files
 
 pytestmark = needs_neural

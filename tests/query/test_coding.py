@@ -39,7 +39,8 @@ def test_the_way_construction_keeps_its_codes(workspace, eltec, data, tmp_path):
     ).write_excel(tmp_path / "way.xlsx")
     eltec.code_import("way", tmp_path / "way.xlsx")
     novels = pl.scan_parquet(data / "corpora" / "eltec-eng.parquet")
-    pl.concat([novels.head(5000).with_columns(document=pl.lit("added")), novels]).sink_parquet(
+    added = novels.head(5000).filter(pl.col("sentence") < 100)
+    pl.concat([added.with_columns(document=pl.lit("added")), novels]).sink_parquet(
         tmp_path / "more.parquet"
     )
     workspace.import_corpus("eltec", tmp_path / "more.parquet", replace=True)
@@ -49,7 +50,7 @@ def test_the_way_construction_keeps_its_codes(workspace, eltec, data, tmp_path):
     assert wider.height == hits.height > 500
     assert wider["mark"].to_list() == (hits["verb"] + hits["hit"]).to_list()
     assert wider["verb"].equals(hits["verb"])
-    assert (wider["cpos"] == hits["cpos"] + 4999).all()
+    assert (wider["cpos"] == hits["cpos"] + added.collect().height - 1).all()
 
 
 def test_codes_survive_queries_that_name_no_slot(corpus, tmp_path):
@@ -212,3 +213,19 @@ def test_two_processes_keep_every_acknowledged_code_when_they_are_killed(workspa
         acknowledged += map(int, coder.communicate()[0].split())
     stored = workspace.sql("SELECT cpos FROM codings.mine WHERE cpos = sense::INTEGER")["cpos"]
     assert np.isin(acknowledged, stored).all()
+
+
+def test_a_sample_of_a_coded_sample_is_not_scaled(corpus, tmp_path):
+    code(corpus, tmp_path, '"way"', sense=["x", "y", None])
+    corpus.search('"way"', coding="mine", keep="sense = 'x'", sample=1, session="s")
+    with pytest.raises(WorkbenchError, match="cannot be scaled"):
+        corpus.frequency("step:search", session="s")
+
+
+def test_empty_and_oddly_named_columns_get_a_message(corpus, tmp_path):
+    table = corpus.search('"way"').table
+    table.with_columns(sense=None, other=pl.lit("x")).write_csv(tmp_path / "hits.csv")
+    with pytest.raises(WorkbenchError, match="no codes"):
+        corpus.code_import("mine", tmp_path / "hits.csv", columns="sense")
+    with pytest.raises(WorkbenchError, match="cannot name a column"):
+        code(corpus, tmp_path, '"way"', **{"#": list("abc"), "?": list("abc")})

@@ -174,3 +174,11 @@ def test_a_search_can_be_cancelled(demo):
     threading.Timer(0.05, task.cancel).start()
     with task, pytest.raises(Cancelled):
         [demo.search('[]* "the"') for _ in range(1000)]
+
+
+def test_word_lists_in_a_dictionary_are_files_or_words(small, tmp_path):
+    (tmp_path / "verbs.txt").write_text("gave")
+    lists = {"a": tmp_path / "verbs.txt", "b": ["Zoë"]}
+    assert small.search("[word=$a] [word=$b]", word_list=lists).table["text"].to_list() == [
+        "gave Zoë"
+    ]

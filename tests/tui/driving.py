@@ -3,6 +3,7 @@
 import asyncio
 import os
 from contextlib import asynccontextmanager
+from difflib import unified_diff
 from functools import wraps
 from pathlib import Path
 
@@ -96,7 +97,13 @@ class User:
         file = SNAPSHOTS / f"{name}-{self.app.size.width}x{self.app.size.height}.txt"
         if os.environ.get("UPDATE_SNAPSHOTS"):
             file.write_text(self.screen, encoding="utf-8")
-        assert self.screen == file.read_text(encoding="utf-8")
+        expected = file.read_text(encoding="utf-8")
+        for _ in range(40):  # a busy machine may not have drawn all of it yet
+            if self.screen != expected:
+                await self.pilot.pause(0.25)
+        assert self.screen == expected, "\n".join(
+            unified_diff(expected.split("\n"), self.screen.split("\n"))
+        )
 
 
 @asynccontextmanager

@@ -308,3 +308,30 @@ async def test_the_mouse_and_the_key_help(workspace, small):
 
 def test_the_guides_examples_find_something(demo):
     assert all(len(demo.search(query)) for query, _ in EXAMPLES)
+
+
+@driven
+async def test_a_new_sort_leaves_another_sessions_steps_alone(workspace, small):
+    small.search('"on"', session="other")
+    async with using(workspace) as user:
+        await user.search('"go"')
+        await user.press("f5", "o", "enter", "f3", "s", "enter")
+    assert workspace.step("other", "search").table["text"][0] == "on"
+
+
+@driven
+async def test_slips_in_dialogs_lose_nothing(workspace, small, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "series.csv").write_text("year,value\n1,1\n2,5\n")
+    async with using(workspace) as user:
+        await user.search('to:"go"')
+        await user.press("f", "down", "enter", "e")
+        await user.type("~hits.csv", "f4", "enter", "f4")
+        await user.type("SELECT 'a' AS w, 1 / 0 AS r", "ctrl+r", "p", "enter", "escape")
+        for values in ({"corpus": "", "series": "series.csv"}, {}):
+            user.app.post_message(OpenForm("periodize"))
+            await user.settle()
+            await user.fill(**values)
+            assert len(user.result) == 1
+            await user.press("escape")
+    assert pl.read_csv(tmp_path / "~hits.csv").height == 2

@@ -1,10 +1,10 @@
 """Carrying out what the command line asked for."""
 
 import sys
-from pathlib import Path
 
 from workbench.api import Workspace
 from workbench.core.errors import WorkbenchError
+from workbench.core.files import user_path
 from workbench.core.task import Task
 from workbench.output.figures import FIGURE_ENDINGS
 from workbench.output.tables import TABLE_WRITERS
@@ -39,7 +39,7 @@ def carry_out(request: Request) -> int:
 def _run_command(workspace: Workspace, request: Request) -> int:
     for path, endings in ((request.output, TABLE_WRITERS), (request.plot, FIGURE_ENDINGS)):
         if path:
-            check_target(Path(path).expanduser(), endings)
+            check_target(user_path(path), endings)
     with Progress() as progress, Task(progress):
         result = workspace.run(str(request.command), **request.values)
         rows = result.rows(request.table)

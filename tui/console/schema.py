@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from workbench.core.errors import WorkbenchError
 from workbench.store.console import macros
 from workbench.store.folder import FOLDERS
-from workbench.store.statements import quote_name, statement
+from workbench.store.statements import statement, typed_name
 
 from ..desk import Desk
 
@@ -29,7 +29,7 @@ class Entry:
 
 
 def _name(*parts: str) -> str:
-    return ".".join(part if part.isidentifier() else quote_name(part) for part in parts)
+    return ".".join(map(typed_name, parts))
 
 
 def schema(desk: Desk) -> list[Entry]:

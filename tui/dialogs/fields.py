@@ -75,7 +75,3 @@ class Field(Horizontal):
             if line.value.strip()
         ]
         return (values if self.option.repeated else values[0]) if values else None
-
-    @property
-    def typed(self) -> bool:
-        return bool(self.value != self._given)

@@ -94,10 +94,6 @@ class Form(ModalScreen[None]):
     def values(self) -> dict[str, Any]:
         return {name: field.value for name, field in self.fields.items() if field.value is not None}
 
-    @property
-    def typed(self) -> list[str]:
-        return [name for name, field in self.fields.items() if field.typed]
-
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         """Enter and the arrows belong to a focused widget that is no field."""
         focused = self.focused

@@ -1,7 +1,6 @@
 """Asking for one line, and showing a text."""
 
 import os
-from pathlib import Path
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -10,6 +9,8 @@ from textual.containers import Vertical, VerticalScroll
 from textual.screen import ModalScreen
 from textual.suggester import Suggester
 from textual.widgets import Input
+
+from workbench.core.files import user_path
 
 from ..views.status import Plain
 
@@ -22,9 +23,7 @@ class PathSuggester(Suggester):
         folder, typed = os.path.split(value)
         try:
             names = [
-                path.name
-                for path in Path(folder).expanduser().iterdir()
-                if path.name.startswith(typed)
+                path.name for path in user_path(folder).iterdir() if path.name.startswith(typed)
             ]
         except (OSError, RuntimeError, ValueError):
             return None

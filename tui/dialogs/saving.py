@@ -5,6 +5,8 @@ from pathlib import Path
 
 from textual.widget import Widget
 
+from workbench.core.files import user_path
+
 from ..jobs import Jobs
 from .prompt import Notice, Prompt
 
@@ -28,7 +30,7 @@ def ask_and_save(
         )
 
     def answered(text: str | None) -> None:
-        path = Path(text or "").expanduser()
+        path = user_path(text or "")
         if text and path.exists():
             question = Notice(
                 f"Replace {path}?", "The file exists.", "enter replaces it · esc keeps it"

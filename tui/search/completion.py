@@ -2,9 +2,9 @@
 
 import re
 
-import numpy as np
 import polars as pl
 
+from workbench.query.compiler import ALIASES
 from workbench.query.values import quoted
 from workbench.store.corpus import StoredCorpus
 
@@ -19,9 +19,7 @@ class Completer:
         self.corpus = corpus
         self._common: dict[str, pl.Series] = {}
         for name in corpus.lexicon.names:
-            attribute = corpus.lexicon[name]
-            counts = np.bincount(attribute.ids, corpus.lexicon.counts)
-            values = attribute.values.gather(np.argsort(-counts, kind="stable"))
+            values = corpus.lexicon.by_frequency(name)
             self._common[name] = values.filter(values != "")
         for name in corpus.fields:
             self._common[f"text_{name}"] = (
@@ -32,7 +30,7 @@ class Completer:
         """For the text before the cursor: how much of it to replace, and with what."""
         closed = re.sub(_STRING, "''", before)
         if inside := re.search(r'(?:(\w+)\s*!?=\s*)?"(?:[^"]*\|)?([^"|]*)$', closed):
-            values = self._common.get({"tag": "pos"}.get(inside[1]) or inside[1] or "word")
+            values = self._common.get(ALIASES.get(inside[1]) or inside[1] or "word")
             typed = inside[2].replace("\\", "")
             found = (
                 []

@@ -12,7 +12,7 @@ from textual.message import Message
 from workbench.core.result import Result
 from workbench.output.tables import TABLE_WRITERS, save_table
 from workbench.query.concordance import Concordance
-from workbench.store.statements import quote_name, quote_text
+from workbench.store.statements import quote_text, typed_name
 
 from ..desk import Desk, ShowResult
 from ..dialogs.picker import Picker
@@ -191,7 +191,7 @@ class ConcordancePanel(Vertical):
         choices = []
         for name in own:
             column, value = (
-                name if name.isidentifier() and name != "group" else quote_name(name),
+                typed_name(name),
                 line[name][0],
             )
             literal = (

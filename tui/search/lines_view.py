@@ -9,12 +9,8 @@ from textual.message import Message
 from workbench.query.concordance import Concordance
 
 from ..lines import concordance_header, concordance_lines
+from ..views.colours import SERIES
 from ..views.paged import PagedView
-
-_SLOT_COLOURS = {
-    True: ["#56B4E9", "#E69F00", "#2FD3A4", "#E793C3"],
-    False: ["#0060A0", "#B04500", "#00704F", "#A03A76"],
-}
 
 
 class LinesView(PagedView):
@@ -41,9 +37,7 @@ class LinesView(PagedView):
         return concordance_header(self.concordance.hits, self.room) if self.concordance else Text()
 
     def lines(self, offset: int, count: int) -> list[Text]:
-        styles = [
-            f"bold underline {colour}" for colour in _SLOT_COLOURS[self.app.current_theme.dark]
-        ]
+        styles = [f"bold underline {colour}" for colour in SERIES[self.app.current_theme.dark]]
         return (
             concordance_lines(self.concordance, offset, count, self.room, styles)
             if self.concordance

@@ -47,7 +47,8 @@ class SearchPane(Vertical):
         self.panel = CodingPanel(desk, self._search)
         self._corpus, self._hint = Plain(classes="corpus"), Plain(classes="offers")
         self._fault = Plain(classes="fault")
-        self._step: str | None = None  # the step that this query made, which its views replace
+        # The session and the step that this query made, which its other views replace.
+        self._step: tuple[str, str] | None = None
 
     def compose(self) -> ComposeResult:
         yield Horizontal(self._corpus, self.line, classes="query")
@@ -63,7 +64,7 @@ class SearchPane(Vertical):
         desk = self.desk
         desk.memory.corpus = corpus
         self._corpus.say(f"{corpus} ›")
-        self.line.completer = None
+        self.line.completer = self._step = None
         self.panel.values = {}
         self.panel.show(None, None)
         if values:
@@ -86,6 +87,8 @@ class SearchPane(Vertical):
 
     def submit(self, text: str | None = None) -> None:
         if text is not None:
+            if self.line.value.strip():
+                remember(self.desk.memory.queries, self.line.value)
             self.line.set(text)
         memory, typed = self.desk.memory, self.line.value
         self._hint.say("")
@@ -119,7 +122,8 @@ class SearchPane(Vertical):
                 self._hint.say(f"Searched as {panel.values['query']}")
             if len(result) and self.line.has_focus:
                 panel.view.focus()
-        step, panel.trend = self._step, ""
+        session, panel.trend = desk.memory.session, ""
+        step = self._step[1] if self._step and self._step[0] == session else None
 
         def drawn(trend: str) -> None:
             panel.trend = trend
@@ -131,7 +135,8 @@ class SearchPane(Vertical):
             return name if name == step or name not in known else None
 
         def recorded(name: str | None) -> None:
-            self._step = name if result is panel.result else self._step
+            if result is panel.result:
+                self._step = (session, name) if name else None
             self.post_message(WorkspaceChanged())
 
         desk.jobs.start("", lambda: self._trend(result), drawn, key=self._hint)

@@ -9,6 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.widgets import Input
 
+from ..views.colours import SERIES
 from ..views.offers import Offers
 from .completion import Completer
 
@@ -66,9 +67,7 @@ class QueryLine(Input):
         self._colour()
 
     def _colour(self) -> None:
-        string, label = (
-            ("#7FD88F", "#56B4E9") if self.app.current_theme.dark else ("#00702A", "#0060A0")
-        )
+        label, _, string, *_ = SERIES[self.app.current_theme.dark]
         self._marks.styles = {"string": string, "label": f"bold {label}", "word": "bold"}
 
     def set(self, text: str) -> None:
@@ -82,7 +81,7 @@ class QueryLine(Input):
     def on_input_changed(self) -> None:
         self._marks.fault = None
         if self.value != self._completed:
-            self._completed = None
+            self._completed, self._back = None, 0
             before = self.value[: self.cursor_position]
             self.offers = Offers(*self.completer.offers(before)) if self.completer else Offers()
         self._offered_at = self.cursor_position

@@ -74,7 +74,7 @@ class Scale:
                 for at, name in zip(self(np.arange(len(names), dtype=float)), names, strict=True)
             ]
         rough = (self.high - self.low) / max(most, 1)
-        unit = 10 ** math.floor(math.log10(rough))
+        unit = 10.0 ** math.floor(math.log10(rough))
         step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
         values = (
             np.arange(math.ceil(self.low / step), math.floor(self.high / step) + 1) * step + 0.0
@@ -83,6 +83,10 @@ class Scale:
             values = np.array([float(f"{end:.4g}") for end in (self.low, self.high)])
         cells = self(values).clip(min(self.start, self.stop), max(self.start, self.stop))
         return [(int(at), f"{value:.6g}") for at, value in zip(cells, values, strict=True)]
+
+
+def _finite(values: list[float] | Floats) -> Floats:
+    return np.where(np.isfinite(values), values, 0.0)
 
 
 def write(canvas: Canvas, x: int, y: int, text: str, style: str) -> None:
@@ -104,7 +108,7 @@ class PanelDrawing:
         for layer in panel.layers:
             tops = np.array(layer.y, dtype=float)
             if layer.kind == "bars":
-                tops = np.nan_to_num(tops) + [stacks.get(x, 0) for x in layer.x]
+                tops = _finite(tops) + [stacks.get(x, 0) for x in layer.x]
                 stacks.update(zip(layer.x, tops, strict=True))
             self._tops.append(tops)
         top, bottom = area.y + 1, area.bottom - 3
@@ -200,7 +204,7 @@ class PanelDrawing:
         elif layer.kind == "bars":
             edges = self._x(np.subtract(layer.x, self._bar)), self._x(np.add(layer.x, self._bar))
             for left, right, top, base in zip(
-                *edges, y, scale(tops - np.nan_to_num(layer.y)), strict=True
+                *edges, y, scale(tops - _finite(layer.y)), strict=True
             ):
                 rows = range(
                     round(min(top, base)),

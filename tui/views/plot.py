@@ -11,14 +11,11 @@ from textual_hires_canvas import Canvas
 
 from workbench.core.figure import Figure, Panel
 
+from .colours import SERIES
 from .drawing import Palette, PanelDrawing, Spot, write
 
 _PANEL_WIDTH = 24
 _SMALLEST = 6
-_SERIES = {
-    True: ["#56B4E9", "#E69F00", "#2FD3A4", "#E793C3", "#F0E442", "#FF7F45"],
-    False: ["#0072B2", "#C24E00", "#00785A", "#A8477F", "#7A6A00", "#000000"],
-}
 
 
 def _one_axis_each(panel: Panel) -> list[Panel]:
@@ -94,13 +91,17 @@ class PlotView(Canvas, can_focus=True):
         }
         text = "#E0E0E0" if self.app.current_theme.dark else "#202020"
         labels = [label for label, layer in named.items() if not layer.muted]
-        palette = Palette(_SERIES[self.app.current_theme.dark], "#888888", text, labels)
+        palette = Palette(SERIES[self.app.current_theme.dark], "#888888", text, labels)
         with self.batch_refresh():
             self._spots, left, total = [], 0, sum(panel.width for panel in self._panels)
             for panel in self._panels:
                 area = Region(left, 0, int(width * panel.width / total), height - 1)
-                drawing = PanelDrawing(self, panel, area, palette)
-                drawing.draw()
+                try:
+                    drawing = PanelDrawing(self, panel, area, palette)
+                    drawing.draw()
+                except (ArithmeticError, ValueError):
+                    write(self, area.x, area.y, "These values cannot be drawn.", text)
+                    continue
                 self._spots += [
                     sorted(spots, key=lambda s: (s.x, s.y)) for spots in drawing.spots if spots
                 ]

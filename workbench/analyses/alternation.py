@@ -47,6 +47,7 @@ class Alternation(QueryOptions):
     def _two_variants(self) -> Self:
         if len(self.variant) != 2:
             raise ValueError("Give --variant NAME=QUERY twice, once for each form.")
+        self.unused("here: write SLOT.ATTRIBUTE among the --predictors", "slot", "attribute")
         return self
 
 

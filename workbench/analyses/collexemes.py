@@ -133,7 +133,7 @@ def run(context: Context, options: Collexemes) -> Result:
     if options.kinds not in ([], ["--baseline"]) or (options.group and not options.split_by):
         return _distinctive(context, selection, options)
     found = fillers(selection, options.slot, options.attribute)
-    cells = simple_cells(context, selection, found, options.baseline)
+    cells = simple_cells(context, selection, found, options.baseline, options.word_lists)
     return _result(cells, options, lambda row, _: selection.lines(found.having(row["word"])))
 
 

@@ -14,13 +14,17 @@ from workbench.analyses.shared.documents import timeline
 from workbench.analyses.shared.fillers import default_attribute
 from workbench.analyses.shared.options import PeriodOptions, QueryOptions
 from workbench.analyses.shared.ranking_figure import ranking_figure
-from workbench.analyses.shared.selection import Selection, concordance_of, select
+from workbench.analyses.shared.selection import (
+    Selection,
+    by_period_and_variant,
+    concordance_of,
+    select,
+)
 from workbench.core.arrays import Ints, covered, distinct, region_of, spans
 from workbench.core.errors import WorkbenchError
 from workbench.core.result import Result, Row
 from workbench.core.step import option
 from workbench.core.task import checkpoint, in_parallel
-from workbench.query.coding import VARIANT
 from workbench.query.hits import Hits
 from workbench.query.values import value_mask
 from workbench.stats.association import dispersion, log_dice
@@ -63,6 +67,8 @@ class Collocates(QueryOptions, PeriodOptions, StrengthOptions):
 
     @model_validator(mode="after")
     def _some_window(self) -> Self:
+        if not self.relation:
+            self.unused("without --relation, since a window lies around the whole hit", "slot")
         if self.reach == (0, 0):
             raise ValueError("The window is empty. Give it a token on at least one side.")
         return self
@@ -180,20 +186,12 @@ def run(context: Context, options: Collocates) -> Result:
     selection = select(context, options)
     corpus = selection.corpus
     attribute = default_attribute(corpus, options.attribute)
-    parts: list[tuple[dict[str, object], Selection]] = [({}, selection)]
-    if options.by_period or options.periods:
-        line = timeline(context, corpus, selection.documents, options.periods)
-        parts = [
-            ({"period": year}, selection.within(line.during(year)))
-            for year in line.periods.first.tolist()
-        ]
-    if options.variant:
-        names = selection.group_values(VARIANT)
-        parts = [
-            (keys | {VARIANT: name}, part.in_group(VARIANT, name))
-            for keys, part in parts
-            for name in names
-        ]
+    line = (
+        timeline(context, corpus, selection.documents, options.periods)
+        if options.by_period or options.periods
+        else None
+    )
+    parts = by_period_and_variant(selection, line)
 
     def keyed(pair: tuple[dict[str, object], Selection]) -> pl.DataFrame:
         checkpoint()
@@ -202,7 +200,7 @@ def run(context: Context, options: Collocates) -> Result:
         return table.with_columns(keys).select(*table.columns[:3], *pair[0], *table.columns[3:])
 
     table = pl.concat([keyed(parts[0]), *in_parallel(keyed, parts[1:])])
-    if options.variant:
+    if selection.variants:
         together = ["word", *(["period"] if "period" in table else [])]
         table = table.with_columns(
             share=pl.col("observed") / pl.col("observed").sum().over(together)

@@ -106,6 +106,8 @@ class _Layout:
 
 
 def run(context: Context, options: Divergence) -> Result:
+    if options.window and (options.against or options.reference):
+        raise WorkbenchError("--window slides over periods, so it cannot go with two parts.")
     parts = compared_parts(context, options)
     layout = (_successive if len(parts) == 1 else _side_by_side)(context, parts, options)
     if options.attribute is None:

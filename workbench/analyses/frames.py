@@ -12,6 +12,7 @@ from workbench.analyses.shared.selection import lines_at
 from workbench.analyses.shared.verb_frames import FRAME_NAMES, frames_named, verb_frames
 from workbench.analyses.shared.verb_lemmas import FrameOptions, listed
 from workbench.core.arrays import Mask
+from workbench.core.errors import some_of
 from workbench.core.figure import Figure, Layer, Panel
 from workbench.core.periods import Periods
 from workbench.core.result import Result, Row
@@ -122,5 +123,5 @@ def _figure(periods: pl.DataFrame, verbs: list[str]) -> Figure:
         panel(periods["size"] / 1e6, "per million tokens"),
         panel(periods.select(names).sum_horizontal(), "share of the three frames"),
     ]
-    title = f"Frames of {', '.join(verbs[:8]) + ', ...' * (len(verbs) > 8) or 'all verbs'}"
+    title = f"Frames of {some_of(verbs, 8) or 'all verbs'}"
     return Figure(name="frames", title=title, panels=panels)

@@ -15,6 +15,7 @@ from workbench.analyses.shared.running import group_values
 from workbench.analyses.shared.selection import Selection, select
 from workbench.analyses.shared.tallies import Estimate
 from workbench.core.arrays import Ints, Mask
+from workbench.core.errors import WorkbenchError
 from workbench.core.figure import Figure, Layer, Panel
 from workbench.core.result import Result, Row
 from workbench.core.step import option
@@ -134,23 +135,29 @@ def _all_series(context: Context, options: Frequency) -> list[_Series]:
             own = options.model_copy(update={"corpus": corpus})
             keys: dict[str, Any] = {"corpus": corpus} if options.compare else {}
             keys |= {"query": name} if options.beside else {}
-            parts = [(keys, select(context, own, query))]
-            for key, field in (("group", options.group), (VARIANT, options.variant and VARIANT)):
-                if field and (key != VARIANT or query is None):
-                    values = group_values(context, own, field, parts[0][1])
-                    parts = [
-                        (keys | {key: v}, part.in_group(field, v))
-                        for keys, part in parts
-                        for v in values
-                    ]
-            dated = parts[0][1].corpus.documents["year"].is_not_null().to_numpy()
-            for keys, part in [
-                pair for pair in parts if (pair[1].documents & dated).any()
-            ] or parts:
-                line = timeline(context, part.corpus, part.documents, options.periods)
-                series.append(
-                    _Series(keys, part, line, fillers(part, options.slot, options.attribute))
-                )
+            whole = select(context, own, query)
+            parts = [(keys, whole)]
+            if group := options.group:
+                values = group_values(context, own, group, whole)
+                parts = [
+                    (keys | {"group": value}, whole.in_group(group, value)) for value in values
+                ]
+            if group != VARIANT and whole.variants:
+                parts = [
+                    (k | {VARIANT: v}, part.in_group(VARIANT, v))
+                    for k, part in parts
+                    for v in whole.variants
+                ]
+            line = timeline(context, whole.corpus, whole.documents, options.periods)
+            for keys, part in parts:
+                if len(shared := line.within(part.documents)):
+                    series.append(
+                        _Series(keys, part, shared, fillers(part, options.slot, options.attribute))
+                    )
+                else:
+                    context.note(f"Left out, with no text in the periods: {keys['group']}.")
+    if not series:
+        raise WorkbenchError(f"No document in these periods has a {options.group}.")
     return series
 
 
@@ -248,7 +255,7 @@ def _figures(table: pl.DataFrame, keys: list[str], options: Frequency, size: int
             panels=[panel("per_million", "hits per million tokens")],
         )
     ]
-    if options.variant:
+    if "share" in table:
         figures.append(
             Figure(
                 name="share",

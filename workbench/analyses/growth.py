@@ -17,7 +17,6 @@ from workbench.analyses.shared.growth_series import (
     yearly,
 )
 from workbench.analyses.shared.growth_tables import (
-    PANELS,
     band_layers,
     curve_table,
     draws_table,
@@ -29,8 +28,8 @@ from workbench.analyses.shared.options import PeriodOptions, QueryOrTableOptions
 from workbench.analyses.shared.sources import Source
 from workbench.analyses.shared.verb_frames import verb_frames
 from workbench.analyses.shared.verb_lemmas import FrameOptions, listed
-from workbench.core.errors import WorkbenchError
-from workbench.core.figure import Figure, Layer, Panel
+from workbench.core.errors import WorkbenchError, some_of
+from workbench.core.figure import MAX_PANELS, Figure, Layer, Panel
 from workbench.core.result import Result, Row
 from workbench.core.step import option
 from workbench.stats.emergence import rolling_rates
@@ -91,7 +90,11 @@ class Growth(QueryOrTableOptions, PeriodOptions, CurveOptions, FrameOptions):
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        of_query = self.query is not None or bool(self.variant)
+        of_query = self.has_query
+        if not self.fillers:
+            self.unused("without --fillers", "slot", "attribute")
+        if not self.verb:
+            self.unused("without --verb", "rules", "correct", "exclude", "include")
         faults = {
             "Give one of QUERY, --variant, --verb and --series.": (
                 of_query + bool(self.verb) + (self.series is not None) != 1
@@ -165,12 +168,8 @@ def _long_enough(context: Context, found: list[Counted]) -> list[Counted]:
             f"{most}. Use narrower --periods, or compare them with `frequency`."
         )
     if short:
-        context.note(f"Left out, with data from under {MIN_YEARS} years: {_some(short)}.")
+        context.note(f"Left out, with data from under {MIN_YEARS} years: {some_of(short)}.")
     return [each for each in found if len(each.series) >= MIN_YEARS]
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:5]) + f" and {len(names) - 5:,} more" * (len(names) > 5)
 
 
 def _note_verdicts(
@@ -179,15 +178,17 @@ def _note_verdicts(
     pairs = [(each.name, fit) for each, fit in zip(found, fits, strict=True)]
     for verdict, caution in _CAUTIONS.items():
         if names := [name for name, fit in pairs if fit.verdict == verdict]:
-            context.note(f"{verdict.capitalize()} ({_some(names)}): {caution}.")
+            context.note(f"{verdict.capitalize()} ({some_of(names)}): {caution}.")
     freed = [name for name, fit in pairs if fit.posterior and fit.form.free_levels == 2]
     if freed and options.early_rate == "auto" and not options.share:
-        context.note(f"Neither end is zero, so both are estimated (--early-rate): {_some(freed)}.")
+        context.note(
+            f"Neither end is zero, so both are estimated (--early-rate): {some_of(freed)}."
+        )
     for name, fit in pairs:
         if fit.convergence and not fit.convergence.reached:
             note_unconverged(context, f"'{name}'", fit.convergence)
-    if len(fits) > PANELS:
-        context.note(f"The figure shows the first {PANELS} of {counted(len(fits), 'curve')}.")
+    if len(fits) > MAX_PANELS:
+        context.note(f"The figure shows the first {MAX_PANELS} of {counted(len(fits), 'curve')}.")
 
 
 def _draws(found: list[Counted], fits: list[Fit]) -> pl.DataFrame:
@@ -209,7 +210,7 @@ def _figure(
     share = fits[0].series.share
     scale, unit = (1, "share") if share else (1e6, "per million" + " tokens" * (not of_table))
     panels, first = [], 0
-    for row, fit in zip(curves.head(PANELS).iter_rows(named=True), fits, strict=False):
+    for row, fit in zip(curves.head(MAX_PANELS).iter_rows(named=True), fits, strict=False):
         series, title = fit.series, f"{row['series']}: {row['verdict']}"
         if row["midpoint"] is not None:
             title += ", {midpoint:.0f} ({midpoint_low:.0f}-{midpoint_high:.0f})".format(**row)

@@ -13,7 +13,6 @@ from workbench.analyses.shared.documents import counted
 from workbench.analyses.shared.growth_series import Counted, frame_series
 from workbench.analyses.shared.growth_tables import (
     CONVERGENCE_SCHEMA,
-    PANELS,
     band_layers,
     convergence_cells,
     curve_table,
@@ -28,7 +27,7 @@ from workbench.analyses.shared.verb_frames import TRANSITIVE, frames_named
 from workbench.analyses.shared.verb_lemmas import listed
 from workbench.core.arrays import Floats, Mask
 from workbench.core.errors import WorkbenchError
-from workbench.core.figure import Figure, Layer, Panel
+from workbench.core.figure import MAX_PANELS, Figure, Layer, Panel
 from workbench.core.result import Result, Row
 from workbench.core.step import option
 from workbench.stats.emergence import first_reaching, mean_interval, rolling_rates
@@ -303,7 +302,7 @@ def _curves_figure(tables: dict[str, pl.DataFrame], verbs: list[_Verb], window: 
     lags = tables["lags"].with_row_index("number")
     shown = lags.sort(
         pl.col("lag").is_null(), pl.col("left_out").is_not_null(), maintain_order=True
-    ).head(PANELS)
+    ).head(MAX_PANELS)
     panels = []
     for row in shown.iter_rows(named=True):
         layers = []
@@ -331,7 +330,7 @@ def _curves_figure(tables: dict[str, pl.DataFrame], verbs: list[_Verb], window: 
 def _lags_figure(lags: pl.DataFrame) -> list[Figure]:
     pooled = "pooled_lag" in lags.columns and lags["pooled_lag"].count() > 0
     lag, low, high = ("pooled_" * pooled + name for name in _LAGS)
-    rows = lags.with_row_index("row").drop_nulls(lag).head(5 * PANELS).sort(lag, "lemma")
+    rows = lags.with_row_index("row").drop_nulls(lag).head(5 * MAX_PANELS).sort(lag, "lemma")
     if rows.is_empty():
         return []
     y = [float(place) for place in range(rows.height)]

@@ -178,7 +178,7 @@ def _measure(
 ) -> Measure:
     documents = len(line.of_document)
     if by in ("frequency", "share"):
-        names = [str(name) for name in selection.group_values(VARIANT)] if options.variant else []
+        names = selection.variants
         parts = [selection.in_group(VARIANT, name) for name in names] or [selection]
         counts = np.array([Estimate(part, line).by_document for part in parts])
         sizes = (

@@ -10,15 +10,9 @@ from pydantic import model_validator
 from workbench.analyses.shared import papers, priming_figures
 from workbench.analyses.shared.context import Context
 from workbench.analyses.shared.documents import counted, having
+from workbench.analyses.shared.labels import Labels, TokenSpaceOptions, labels_of
 from workbench.analyses.shared.selection import Selection, select
-from workbench.analyses.shared.token_space import (
-    Labels,
-    TokenSpaceOptions,
-    context_vectors,
-    labels_of,
-    map_panel,
-    separation_tables,
-)
+from workbench.analyses.shared.token_space import context_vectors, map_panel, separation_tables
 from workbench.analyses.vectors.shared.counting import TooLittleText
 from workbench.core.arrays import Ints, distinct, region_of
 from workbench.core.errors import WorkbenchError, unknown
@@ -231,7 +225,7 @@ def _in_space(
     hits, labels = pairs.selection.hits.take(rows), pairs.labels.take(rows)
     scaling = vectors.scaled(context, rows, 2, options)
     points = np.full((len(vectors.usable), 2), np.nan)
-    points[rows] = scaling.points
+    points[rows] = scaling
     start, end = np.where(mapped[:, None], points[pairs.rows], np.nan)
     ids = pairs.labels.ids[rows]
     axis = np.full(2, np.nan)
@@ -252,9 +246,9 @@ def _in_space(
         .cast({"direction": pl.Int64})
     )
     tables |= _summaries(tables["sequences"], tables["pairs"].drop_nulls("length"))
-    x, y = scaling.points.T
+    x, y = scaling.T
     tables["lines"] = pl.DataFrame({"hit": hits.ids(), "label": labels.texts(), "x": x, "y": y})
-    tables |= separation_tables(context, hits, labels, scaling.points, options.seed)[0]
+    tables |= separation_tables(context, hits, labels, scaling, options.seed)[0]
     tests += _space_tests(pairs, tables)
     panel = map_panel(context, scaling, labels, "lines")
     return priming_figures.space_figures(panel, tables, axis, pairs.labels.names[pairs.towards])

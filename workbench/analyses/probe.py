@@ -19,15 +19,14 @@ from workbench.analyses.shared.fillers import fillers
 from workbench.analyses.shared.model_vocabulary import Vocabulary
 from workbench.analyses.shared.options import PeriodOptions, QueryOrTableOptions
 from workbench.analyses.shared.probe_figures import probe_figures
-from workbench.analyses.shared.selection import Selection, select
+from workbench.analyses.shared.selection import Selection, by_period_and_variant, select
 from workbench.analyses.shared.sources import Inline, Lines
 from workbench.core.arrays import Floats, distinct
-from workbench.core.errors import FileError, WorkbenchError
+from workbench.core.errors import FileError, WorkbenchError, some_of
 from workbench.core.result import LineSource, Result, Row
 from workbench.core.step import option
 from workbench.neural.libraries import require_extra
 from workbench.neural.transformer import MAX_PIECES, Place, Transformer, load_transformer
-from workbench.query.coding import VARIANT
 from workbench.query.sorting import sample_rows
 from workbench.stats.overlap import rank_biased_overlap
 
@@ -36,7 +35,6 @@ SAMPLE = 2_000  # a minute or two with BERT; a mean's standard error is then und
 SMALLEST_SAMPLE = 100
 MAX_SENTENCES = 1_000_000
 PERSISTENCES = np.arange(1, 100) / 100
-_LISTED = 12
 
 
 class Probe(QueryOrTableOptions, PeriodOptions, StrengthOptions):
@@ -89,9 +87,10 @@ class Probe(QueryOrTableOptions, PeriodOptions, StrengthOptions):
             raise ValueError("Give either a CORPUS and a QUERY, or --sentences FILE.")
         if self.ranking and not self.sentences:
             raise ValueError("--ranking goes with --sentences. A corpus has its own collexemes.")
-        of_corpus = ("query", "variant", "where", "group", "periods", "coding", "keep", "sample")
-        if self.sentences and (given := [name for name in of_corpus if getattr(self, name)]):
-            raise ValueError(f"--sentences come from no corpus, so --{given[0]} cannot apply.")
+        if self.sentences:
+            self.unused(
+                "for --sentences", "query", "group", "periods", "sample", "slot", "baseline"
+            )
         return self
 
 
@@ -186,17 +185,12 @@ def _parts(context: Context, options: Probe) -> list[_Part]:
     selection = select(context, options)
     if empty := int((selection.hits.slot(options.slot) < 0).sum()):
         context.note(f"Left out: {counted(empty, 'hit')} with nothing in the slot.")
-    parts = [_Part({}, selection)]
-    if options.periods:
-        line = timeline(context, selection.corpus, selection.documents, options.periods)
-        firsts = line.periods.first.tolist()
-        parts = [_Part({"period": first}, selection.within(line.during(first))) for first in firsts]
-    if options.variant:
-        parts = [
-            _Part({**part.labels, VARIANT: str(name)}, part.selection.in_group(VARIANT, name))
-            for part in parts
-            for name in selection.group_values(VARIANT)
-        ]
+    line = (
+        timeline(context, selection.corpus, selection.documents, options.periods)
+        if options.periods
+        else None
+    )
+    parts = [_Part(*part) for part in by_period_and_variant(selection, line)]
     filled: list[_Part] = []
     hitless: list[_Part] = []
     for part in parts:
@@ -204,7 +198,7 @@ def _parts(context: Context, options: Probe) -> list[_Part]:
     if not filled:
         raise WorkbenchError("There is no hit whose slot could be masked. Try it with `search`.")
     if hitless:
-        context.note(f"Left out for want of hits: {_listed([part.name for part in hitless])}.")
+        context.note(f"Left out for want of hits: {some_of([part.name for part in hitless])}.")
     return filled
 
 
@@ -214,7 +208,9 @@ def _probe_part(
     selection, model = part.selection, vocabulary.model
     found = fillers(selection, options.slot, options.attribute)
     own = Context(context.folder)
-    measured = ranked(simple_cells(own, selection, found, options.baseline).measured(options))
+    measured = ranked(
+        simple_cells(own, selection, found, options.baseline, options.word_lists).measured(options)
+    )
     for note in own.notes:
         context.note(f"{part.name}: {note}".removeprefix(": "))
     slots = distinct(found.positions[found.positions >= 0])
@@ -296,11 +292,6 @@ def _compared(
     }
 
 
-def _listed(words: list[str]) -> str:
-    more = len(words) - _LISTED
-    return ", ".join(words[:_LISTED]) + (f" and {more:,} more" if more > 0 else "")
-
-
 def _result(
     context: Context,
     options: Probe,
@@ -311,7 +302,7 @@ def _result(
     if "collexemes" in tables:
         split = tables["collexemes"].filter(~pl.col("one_token"))["word"]
         if words := split.unique(maintain_order=True).to_list():
-            context.note(f"Not one token, so the model cannot predict them: {_listed(words)}.")
+            context.note(f"Not one token, so the model cannot predict them: {some_of(words)}.")
         if not labels and (overlap := tables["summary"]["rbo"][0]) is not None:
             context.note(
                 f"Rank-biased overlap with the collexemes: {overlap:.3f} at p = {options.p}."

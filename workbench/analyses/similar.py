@@ -20,12 +20,12 @@ from workbench.analyses.shared.similar_sentences import (
     verbs_in,
 )
 from workbench.analyses.shared.sources import Inline, Lines
-from workbench.core.arrays import Floats, Ints, Mask, spans
+from workbench.core.arrays import Floats, Ints, Mask, spans, unit
 from workbench.core.errors import FileError, WorkbenchError
 from workbench.core.result import Result
 from workbench.core.step import option
 from workbench.neural.conversion import encoders
-from workbench.neural.encoder import Encoder, unit
+from workbench.neural.encoder import Encoder
 from workbench.neural.libraries import require_extra
 from workbench.query.coding import VARIANT
 from workbench.query.hits import Hits
@@ -63,16 +63,13 @@ class Similar(QueryOptions, PeriodOptions):
         None, "Embed on the Dask cluster at this address.", metavar="ADDRESS", rare=True
     )
 
-    @property
-    def has_query(self) -> bool:
-        return self.query is not None or bool(self.variant)
-
     @model_validator(mode="after")
     def _something_to_be_like(self) -> Self:
         if not self.has_query and not self.examples:
             raise ValueError("Give --examples FILE, or a QUERY whose hits are the examples.")
         if self.unmatched and not self.has_query:
             raise ValueError("--unmatched needs a QUERY.")
+        self.unused("in `similar`, which compares whole sentences", "slot", "attribute")
         return self
 
 

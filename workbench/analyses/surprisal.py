@@ -13,7 +13,7 @@ from workbench.analyses.shared.comparison import (
     timelines,
 )
 from workbench.analyses.shared.context import Context
-from workbench.analyses.shared.documents import DECADE, counted, having
+from workbench.analyses.shared.documents import DECADE, counted, having, timeline
 from workbench.analyses.shared.fillers import fillers
 from workbench.analyses.shared.ngrams import Part
 from workbench.analyses.shared.options import PeriodOptions, QueryOptions
@@ -128,7 +128,8 @@ def _all_series(context: Context, options: Surprisal) -> tuple[dict[str, Part], 
     sides = compared_parts(context, options)
     if options.reference_query and len(sides) == 1:
         raise WorkbenchError("--reference-query needs a --reference corpus, or --against.")
-    groups = group_values(context, options, options.group) if options.group else [None]
+    if options.group:
+        group_values(context, options, options.group)  # it must exist, and not have too many
     parts, series = {}, []
     for side, (name, part) in enumerate(sides.items()):
         changes: dict[str, object] = {"corpus": part.corpus.name, "where": None}
@@ -140,7 +141,15 @@ def _all_series(context: Context, options: Surprisal) -> tuple[dict[str, Part], 
         if len(whole.hits) > MAX_HITS:
             raise WorkbenchError(f"surprisal takes up to {MAX_HITS:,} hits. Narrow the query.")
         fields = {*part.corpus.documents.columns, *whole.found.columns}
-        split = {"group": (options.group, groups)} if options.group in fields else {}
+        split = {}
+        if options.group and options.group in fields:
+            split["group"] = (options.group, whole.group_values(options.group))
+        in_periods = (
+            timeline(
+                replace(context, notes=[]), part.corpus, part.documents, options.periods
+            ).of_document
+            >= 0
+        )
         if VARIANT in whole.found.columns and options.group != VARIANT:
             split[VARIANT] = (VARIANT, whole.group_values(VARIANT))
         for values in product(*(values for _, values in split.values())):
@@ -151,7 +160,7 @@ def _all_series(context: Context, options: Surprisal) -> tuple[dict[str, Part], 
             for (key, (field, _)), value in zip(split.items(), values, strict=True):
                 selection, keys[key] = selection.in_group(str(field), value), str(value)
                 text += f", {value}" * (field in part.corpus.documents.columns)
-            if selection.documents.any():
+            if (selection.documents & in_periods).any():
                 parts[text] = Part(part.corpus, selection.documents)
                 series.append(_Series(keys, text, selection, bool(side)))
     return parts, series

@@ -9,16 +9,13 @@ from pydantic import model_validator
 from workbench.analyses.shared import papers
 from workbench.analyses.shared.context import Context
 from workbench.analyses.shared.documents import counted, document_mask, having
+from workbench.analyses.shared.labels import MAX_LABELS, Labels, TokenSpaceOptions, labels_of
 from workbench.analyses.shared.selection import Selection, select
 from workbench.analyses.shared.token_space import (
-    MAX_LABELS,
     MAX_LINES,
-    Labels,
     LineVectors,
-    TokenSpaceOptions,
     context_vectors,
     dimension_names,
-    labels_of,
     map_panel,
     separation_tables,
 )
@@ -96,10 +93,6 @@ class Usages(TokenSpaceOptions):
             raise ValueError("--model, --coding and --keep need a QUERY.")
         return self
 
-    @property
-    def has_query(self) -> bool:
-        return self.query is not None or bool(self.variant)
-
 
 def run(context: Context, options: Usages) -> Result:
     selection = select(context, options) if options.has_query else _samples(context, options)
@@ -114,12 +107,12 @@ def run(context: Context, options: Usages) -> Result:
     clustering = bool(options.clusters or options.save_coding or not labelled)
     dimensions = max(options.dimensions, _CLUSTERED_DIMENSIONS * clustering)
     scaling = vectors.scaled(context, rows, dimensions, options)
-    points = scaling.points[:, : options.dimensions]
+    points = scaling[:, : options.dimensions]
     tables, predicted = separation_tables(context, hits, labels, points, options.seed)
     columns = {"predicted": predicted} if labelled else {}
     maps = {"usages": labels} if labelled else {}
     if clustering:
-        maps[CLUSTER] = clusters = _clusters(context, scaling.points, options)
+        maps[CLUSTER] = clusters = _clusters(context, scaling, options)
         columns[CLUSTER] = clusters.texts()
         labels = labels if labelled else clusters
         if options.save_coding:

@@ -45,3 +45,10 @@ def region_of(edges: Ints, positions: Ints) -> Ints:
         cuts = np.searchsorted(positions, edges.astype(positions.dtype))
         return np.repeat(np.arange(-1, len(edges)), np.diff(cuts, prepend=0, append=len(positions)))
     return np.searchsorted(edges, positions.astype(edges.dtype, copy=False), side="right") - 1
+
+
+def unit(vectors: Floats) -> Floats:
+    """Vectors (along the last axis) scaled to length 1. A vector of zeros stays as it is."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
+    scaled: Floats = vectors / np.where(lengths > 0, lengths, 1)
+    return scaled

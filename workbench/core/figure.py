@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+MAX_PANELS = 12  # in one figure
+
 
 class _Part(BaseModel):
     model_config = ConfigDict(defer_build=True, extra="forbid", ser_json_inf_nan="constants")

@@ -13,6 +13,11 @@ from workbench.core.errors import WorkbenchError
 PARTIAL = ".partial"
 
 
+def user_path(name: str | os.PathLike[str]) -> Path:
+    """With ~ as the home folder. `Path.expanduser` would fail on a name such as ~hits.csv."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111
+
+
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Yield a temporary path beside `target`; on success it is synced and takes its place."""

@@ -77,6 +77,12 @@ class Parameters(BaseModel):
     positional: ClassVar[tuple[str, ...]] = ()
     papers: ClassVar[tuple[str, ...]] = ()  # the references that a report's methods section names
 
+    def unused(self, when: str, *names: str) -> None:
+        """In a validator: refuse options that would otherwise be ignored."""
+        for name in names:
+            if getattr(self, name) != type(self).model_fields[name].default:
+                raise ValueError(f"{flag_of(name)} does nothing {when}. Leave it out.")
+
     @classmethod
     def options(cls) -> list[Option]:
         """The positional parameters, then the class's own, then the inherited ones."""

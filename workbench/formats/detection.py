@@ -13,8 +13,7 @@ from workbench.formats.inputs import Input
 from workbench.formats.names import column_names
 from workbench.formats.reading import Reading
 from workbench.formats.sentences import Item
-from workbench.formats.sheet import WORKBOOKS
-from workbench.formats.sheet import JSON_LINES, PARQUET
+from workbench.formats.sheet import JSON_LINES, PARQUET, WORKBOOKS
 from workbench.formats.table_file import is_parquet, table_frames
 from workbench.formats.tagged_text import tag_separator
 from workbench.formats.text_table import text_column

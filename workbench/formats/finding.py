@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import IO
 
 from workbench.core.errors import FileError
+from workbench.core.files import user_path
 from workbench.core.task import checkpoint
 from workbench.formats.inputs import (
     Input,
@@ -172,7 +173,7 @@ class Finder:
 
 def _matches(given: str) -> list[Path]:
     """Windows and the TUI leave ~ and * to us."""
-    path = Path(os.path.expanduser(given))  # noqa: PTH111 (which fails on an unknown user)
+    path = user_path(given)
     if given and os.path.exists(path):  # noqa: PTH110 (which fails on an overlong name)
         return [path]
     if found := given and glob(str(path), recursive=True):  # noqa: PTH207

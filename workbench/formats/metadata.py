@@ -117,7 +117,9 @@ class MetadataSheet:
         self.day_counts = [name for name in self.dates if _counts_days(self.frame[name])]
         self.frame = self.frame.with_columns(_as_dates(self.frame[n]) for n in self.day_counts)
 
-    def _key_index(self, documents: Sequence[Document], sample: Sequence[Document]) -> "_Index | None":
+    def _key_index(
+        self, documents: Sequence[Document], sample: Sequence[Document]
+    ) -> "_Index | None":
         columns = [name for name in _KEYS if name in self.frame]
         columns += [name for name in self.frame.columns if name not in columns]
         best, most = None, 0

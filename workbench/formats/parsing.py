@@ -15,6 +15,7 @@ import numpy as np
 import polars as pl
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.files import user_path
 from workbench.formats.batch import SPACE_AFTER
 
 DEFAULT_MODEL = "en_core_web_sm"
@@ -133,7 +134,7 @@ def _check_language(language: str) -> None:
 
 def _folder_of(model: str) -> Path:
     """An installed model's package holds the pipeline in a folder of its own."""
-    folder = Path(model).expanduser()
+    folder = user_path(model)
     if not folder.is_dir():
         package = find_spec(model) if model.isidentifier() else None
         if not package or not package.origin:

@@ -18,7 +18,6 @@ from workbench.formats.delimited import (
     header_row,
     separator_of,
 )
-from workbench.formats.names import plain_name
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 JSON_LINES = (".jsonl", ".ndjson")

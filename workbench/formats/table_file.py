@@ -11,6 +11,7 @@ import polars as pl
 import pyarrow as pa
 
 from workbench.core.rows import as_text_cells
+from workbench.core.spreadsheet import unguarded
 from workbench.formats.delimited import (
     SAMPLE_ROWS,
     Row,
@@ -21,7 +22,6 @@ from workbench.formats.delimited import (
     separator_of,
 )
 from workbench.formats.inputs import UNPACKERS, Input, extension
-from workbench.core.spreadsheet import unguarded
 from workbench.formats.names import WORD_COLUMNS
 from workbench.formats.sheet import JSON_LINES, PARQUET, WORKBOOKS, workbook_rows
 

@@ -10,8 +10,8 @@ import polars as pl
 
 from workbench.core.errors import FileError, WorkbenchError, unknown
 from workbench.formats.batch import Batch
-from workbench.formats.reading import Reading
 from workbench.formats.names import plain_name
+from workbench.formats.reading import Reading
 from workbench.formats.sheet import read_sheet
 
 # Where two know as many of a corpus's tags, the earlier wins: VB is any verb in Penn, and only

@@ -7,11 +7,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from workbench.core.arrays import Floats
+from workbench.core.arrays import Floats, unit
 from workbench.core.errors import WorkbenchError
 from workbench.core.files import locked, replacing
 from workbench.core.task import progress
-from workbench.neural.encoder import Encoder, unit
+from workbench.neural.encoder import Encoder
 from workbench.neural.files import ONLY_DATA, ONLY_WEIGHTS, ModelFiles, cache_folder
 from workbench.neural.libraries import loading
 

@@ -15,12 +15,6 @@ from workbench.core.task import checkpoint, in_parallel
 _CHARACTERS_A_PIECE = 100  # more than any piece has, so cutting there only saves time
 
 
-def unit(vectors: Floats) -> Floats:
-    """Scaled to length 1, so that their products are cosines."""
-    scaled: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return scaled
-
-
 @dataclass(frozen=True)
 class Encoder:
     graph: Path | bytes

@@ -12,7 +12,7 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.files import replacing
+from workbench.core.files import replacing, user_path
 from workbench.core.task import progress
 from workbench.neural.libraries import loading, require_extra
 
@@ -53,7 +53,7 @@ def model_files(name: str, *, trusted: bool, fetch: bool = True) -> ModelFiles:
     if not trusted and re.match(r"[\\/][\\/?]", name):
         raise WorkbenchError("A session cannot name a model on a network share. Copy it to a disk.")
     try:
-        folder = Path(name).expanduser()
+        folder = user_path(name)
         if not name or not folder.is_dir():
             if not fetch:
                 raise WorkbenchError(f"The model's folder '{name}' is gone.")

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from workbench.core.arrays import Ints, distinct
-from workbench.query.compiler import MATCH
 from workbench.query.hits import Hits
+from workbench.query.tree import MATCH
 from workbench.store.corpus import StoredCorpus
 
 # With the word alone, text that has shifted could put a code on another "the" unnoticed.
@@ -73,20 +73,35 @@ def verified(corpus: StoredCorpus, positions: Ints, checks: Ints) -> Ints:
 def anchor_column(hits: Hits) -> pl.Series:
     """`verb(+2) theme(+5) #123`: all that `code import` needs to know of an exported line.
 
-    That is each slot's distance from the first token, and the check at the first slot named.
+    That is each slot's distance from the first token (none if it is empty), and the check at the
+    first slot named.
     """
     column = pl.Series([""] * len(hits), dtype=pl.String)
     for name in dict.fromkeys([hits.target or MATCH, *hits.slots]):
-        shifts = pl.Series(anchor_positions(hits, name) - hits.start).cast(pl.String)
-        column += f"{name}(" + shifts.str.replace(r"^(\d)", "+${1}") + ") "
+        shifts = (
+            pl.Series(hits.slot(name) - hits.start).cast(pl.String).str.replace(r"^(\d)", "+${1}")
+        )
+        column += f"{name}(" + shifts.set(pl.Series(hits.slot(name) < 0), "") + ") "
     return column + "#" + pl.Series(checks_at(hits.corpus, anchor_positions(hits))).cast(pl.String)
+
+
+def slots_of(column: pl.Series, start: Ints) -> tuple[dict[str, Ints], str | None]:
+    """The slots' positions and the default slot, from that column and the hits' first tokens."""
+    texts = column.cast(pl.String)
+    names = re.findall(r"(\w+)\(", str(texts.first() or ""))
+    slots = {}
+    for name in names:
+        shifts = texts.str.extract(rf"\b{name}\(([-+]\d{{1,9}})\)").cast(pl.Int64)
+        slots[name] = (shifts + pl.Series(start)).fill_null(-1).to_numpy()
+    slots.pop(MATCH, None)
+    return slots, names[0] if names and names[0] in slots else None
 
 
 def read_anchor(text: str) -> tuple[dict[str, int], int] | None:
     """The slots' distances and the check, from a cell of that column."""
-    found = re.fullmatch(r"((?:\w+\([-+]\d{1,9}\) )+)#(\d{1,10})", text)
+    found = re.fullmatch(r"((?:\w+\((?:[-+]\d{1,9})?\) )+)#(\d{1,10})", text)
     if not found:
         return None
-    return {name: int(shift) for name, shift in re.findall(r"(\w+)\((.+?)\)", found[1])}, int(
+    return {name: int(shift or 0) for name, shift in re.findall(r"(\w+)\((.*?)\)", found[1])}, int(
         found[2]
     )

@@ -11,9 +11,9 @@ from workbench.core.arrays import Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.rows import FrameRows
 from workbench.query.anchors import anchor_positions, anchors, located, verified
-from workbench.query.compiler import MATCH, MATCH_END
 from workbench.query.concordance import ANCHOR, LINE_COLUMNS
 from workbench.query.hits import Hits
+from workbench.query.tree import MATCH, MATCH_END
 from workbench.store.corpus import StoredCorpus
 from workbench.store.folder import check_name
 from workbench.store.notes import Notes

@@ -13,12 +13,12 @@ from workbench.core.arrays import Ints, Mask
 from workbench.core.errors import QueryError, WorkbenchError, unknown
 from workbench.query import conditions, tree
 from workbench.query.conditions import Computed, Slots, Test
+from workbench.query.tree import MATCH, MATCH_END
 from workbench.query.values import folded, value_mask
 from workbench.store.corpus import StoredCorpus
 from workbench.store.lexicon import Attribute
 
-MATCH, MATCH_END = "match", "matchend"
-_ALIASES = {"tag": "pos", "xpos": "pos", "deprel": "dep", "hw": "lemma"}
+ALIASES = {"tag": "pos", "xpos": "pos", "deprel": "dep", "hw": "lemma"}
 _ORDERINGS: dict[str, Callable[[Any, Any], Any]] = {
     "=": operator.eq,
     "==": operator.eq,
@@ -118,8 +118,8 @@ class Compiler:
         if label in (None, "_") and not self._in_token:
             raise QueryError(f"say whose it is, as in match.{name}.", reference.column)
         label = None if label in (None, "_") else self._label(str(label), reference.column)
-        if name not in lexicon.names and _ALIASES.get(name) in lexicon.names:
-            name = _ALIASES[name]
+        if name not in lexicon.names and ALIASES.get(name) in lexicon.names:
+            name = ALIASES[name]
         if name in lexicon.names:
             return _Column(lexicon[name], False, label)
         documents = self.corpus.documents
@@ -130,7 +130,7 @@ class Compiler:
                 return _Column(Attribute.encode(texts), True, label)
         try:
             if short == name.lower():
-                lexicon.require(_ALIASES.get(name, name))
+                lexicon.require(ALIASES.get(name, name))
             raise WorkbenchError(unknown("field", name, (f"text_{c}" for c in documents.columns)))
         except WorkbenchError as error:
             raise QueryError(str(error), reference.column) from None

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from difflib import get_close_matches
 
-import numpy as np
 import polars as pl
 
 from workbench.query import tree
@@ -45,13 +44,10 @@ def explain_no_hits(
 
 
 def _near(corpus: StoredCorpus, name: str, text: tree.Text) -> str:
-    attribute = corpus.lexicon[name]
-
     def found(other: str, flags: str) -> bool:
         return bool(value_mask(corpus.lexicon[other].values, [text.value], flags).any())
 
-    counts = np.bincount(attribute.ids, corpus.lexicon.counts)
-    common = attribute.values.gather(np.argsort(-counts, kind="stable"))
+    common = corpus.lexicon.by_frequency(name)
     for flag, cause in (
         ("l", "as plain text"),
         ("c", "in another letter case"),

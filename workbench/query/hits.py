@@ -10,7 +10,7 @@ import polars as pl
 
 from workbench.core.arrays import Ints, Mask
 from workbench.core.errors import WorkbenchError, unknown
-from workbench.query.compiler import MATCH, MATCH_END
+from workbench.query.tree import MATCH, MATCH_END
 from workbench.store.corpus import StoredCorpus
 
 

@@ -13,8 +13,9 @@ from workbench.core.arrays import Ints, Mask, changes, region_of
 from workbench.core.errors import WorkbenchError
 from workbench.core.task import checkpoint
 from workbench.query.automaton import Move, State
-from workbench.query.compiler import MATCH, MATCH_END, Compiler
+from workbench.query.compiler import Compiler
 from workbench.query.conditions import Slots, Test
+from workbench.query.tree import MATCH, MATCH_END
 from workbench.store.corpus import Finder
 
 START, NEXT, LABELS = 0, 1, 2

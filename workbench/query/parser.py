@@ -18,7 +18,7 @@ MAX_NESTING = 40
 MAX_REPEAT = 1_000
 _SENTENCE = ("s", "sentence")
 _DOCUMENT = ("text", "doc", "document")
-_RESERVED_LABELS = ("match", "matchend", "_")
+_RESERVED_LABELS = (tree.MATCH, tree.MATCH_END, "_")
 
 
 def _column(lexeme: Lexeme) -> int:

@@ -7,7 +7,9 @@ from workbench.store.corpus import StoredCorpus
 
 
 def is_phrase(text: str) -> bool:
-    return bool(text.strip()) and not re.search(r"""[\[\]"“”<>(){}=]|^\s*'.*'|^\s*step:\S""", text)
+    return bool(text.strip()) and not re.search(
+        r"""[\[\]"“”<>(){}=]|^\s*'[^']*'(?!\w)|^\s*step:\S""", text
+    )
 
 
 def phrase_query(corpus: StoredCorpus, text: str) -> str:

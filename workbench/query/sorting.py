@@ -9,6 +9,7 @@ import polars as pl
 from workbench.core.arrays import Ints, changes, region_of
 from workbench.core.errors import WorkbenchError, unknown
 from workbench.query.hits import Hits
+from workbench.query.tree import MATCH, MATCH_END
 from workbench.query.values import folded
 
 _CONTEXT_KEYS = 5  # how many tokens `before`, `after` and `text` compare
@@ -26,7 +27,7 @@ def _ranks(values: pl.Series) -> Ints:
 
 def _token_positions(hits: Hits, name: str) -> list[Ints] | None:
     steps = range(1, _CONTEXT_KEYS + 1)
-    if name in (*hits.slots, "match", "matchend"):
+    if name in (*hits.slots, MATCH, MATCH_END):
         return [hits.slot(name)]
     if name == "text":
         longest = min(int((hits.end - hits.start).max(initial=0)) + 1, 2 * _CONTEXT_KEYS)

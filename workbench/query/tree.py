@@ -6,6 +6,7 @@ from typing import Literal, TypeVar
 
 Strategy = Literal["standard", "shortest", "longest", "traditional"]
 TARGET = "target"  # the slot that `@` marks
+MATCH, MATCH_END = "match", "matchend"  # the first and the last token
 Node = TypeVar("Node")
 
 

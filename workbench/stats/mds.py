@@ -1,24 +1,17 @@
 """Classical multidimensional scaling of cosine distances (Hilpert & Correia Saavedra, 3.1)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.core.arrays import Floats, Ints
+from workbench.core.arrays import Floats, Ints, unit
 from workbench.core.task import in_parallel
 from workbench.stats.blas import one_thread, slices
-from workbench.stats.vector_space import fixed_signs, unit
+from workbench.stats.vector_space import fixed_signs
 
 LANDMARKS = 5_000
 _ROWS_AT_ONCE = 512
 _NEGLIGIBLE = 1e-10
-
-
-@dataclass(frozen=True)
-class Scaling:
-    points: Floats  # one row a vector, one column a dimension
-    shares: Floats  # each dimension's eigenvalue, as a share of the trace
 
 
 def _squared_distances(one: Floats, other: Floats) -> Floats:
@@ -59,7 +52,7 @@ def cosine_scaling(
     dimensions: int = 2,
     landmarks: int = LANDMARKS,
     seed: int = 0,
-) -> Scaling:
+) -> Floats:
     """The points V sqrt(L), where V L V' = -1/2 J D^2 J, J centres, and D = 1 - cosine.
 
     `vectors(rows)` gives some of the `count` vectors. If there are more than `landmarks`, that
@@ -76,9 +69,8 @@ def cosine_scaling(
         inner -= means
         inner -= (means - means.mean())[:, None]
         inner *= -0.5
-        trace = np.trace(inner)
-        if trace < _NEGLIGIBLE:
-            return Scaling(np.zeros((count, dimensions)), np.zeros(dimensions))
+        if np.trace(inner) < _NEGLIGIBLE:
+            return np.zeros((count, dimensions))
         values, axes = _leading(inner, dimensions)
         del inner
         real = values > _NEGLIGIBLE * values[0]
@@ -92,5 +84,4 @@ def cosine_scaling(
                 return np.asarray(-0.5 * placed / np.sqrt(values))
 
             points = np.concatenate(in_parallel(place, slices(count, _ROWS_AT_ONCE)))
-    missing = (0, dimensions - len(values))
-    return Scaling(np.pad(points, ((0, 0), missing)), np.pad(values / trace, missing))
+    return np.pad(points, ((0, 0), (0, dimensions - len(values))))

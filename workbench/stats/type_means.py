@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from workbench.core.arrays import Floats
-from workbench.stats.vector_space import unit
+from workbench.core.arrays import Floats, unit
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

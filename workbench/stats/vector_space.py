@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from workbench.core.arrays import Floats, Ints, Mask
+from workbench.core.arrays import Floats, Ints, Mask, unit
 from workbench.core.task import CORES, in_parallel
 from workbench.stats.blas import one_thread, slices
 
@@ -143,13 +143,6 @@ def svd_vectors(
 
     in_parallel(project, row_blocks(weights))
     return vectors, singular
-
-
-def unit(vectors: Floats) -> Floats:
-    """Vectors (along the last axis) scaled to length 1. A vector of zeros stays as it is."""
-    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
-    scaled: Floats = vectors / np.where(lengths > 0, lengths, 1)
-    return scaled
 
 
 def cosines(one: Floats, other: Floats) -> Floats:

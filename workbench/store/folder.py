@@ -11,7 +11,7 @@ import duckdb
 from platformdirs import user_data_path
 
 from workbench.core.errors import WorkbenchError, unknown
-from workbench.core.files import clear_leftovers, locked, replacing
+from workbench.core.files import clear_leftovers, locked, replacing, user_path
 from workbench.core.task import interruptible
 from workbench.store.corpus import StoredCorpus
 from workbench.store.database import Connection, Database, attach, connect, first_line, start_file
@@ -42,7 +42,7 @@ class Folder:
 
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
         chosen = path or os.environ.get("WORKBENCH_WORKSPACE") or user_data_path("workbench", False)
-        self.path = Path(chosen).expanduser().resolve()
+        self.path = user_path(chosen).resolve()
         if self.path.is_file():
             raise WorkbenchError(f"A workspace is a folder, and {self.path} is a file.")
         self.notes = Notes(self.path)

@@ -116,6 +116,11 @@ class Lexicon:
         counts = self.counts[common].astype(float)
         return common, counts, (self.counts.sum() - counts.sum()) / len(self)
 
+    def by_frequency(self, name: str) -> pl.Series:
+        """An attribute's values, the commonest first."""
+        counts = np.bincount(self[name].ids, self.counts)
+        return self[name].values.gather(np.argsort(-counts, kind="stable"))
+
     def require(self, *names: str) -> None:
         """Say so if the corpus lacks one of these attributes."""
         for name in names:

@@ -128,7 +128,9 @@ def _document_table(documents: list[Document], edges: Ints) -> pl.DataFrame:
         raise WorkbenchError(f"Documents may have up to {MAX_FIELDS:,} fields. Leave some out.")
     for name in fields:
         values = [document.fields.get(name) or None for document in documents]
-        texts = pl.Series(_free_name(name, {*RESERVED_FIELDS, "year"}, "text", fields), values, pl.String)
+        texts = pl.Series(
+            _free_name(name, {*RESERVED_FIELDS, "year"}, "text", fields), values, pl.String
+        )
         numbers = texts.cast(pl.Int64, strict=False)
         whole = texts.null_count() < len(texts) and numbers.cast(pl.String).equals(texts)
         columns.append(numbers if whole else texts)

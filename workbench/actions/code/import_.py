@@ -13,6 +13,7 @@ from workbench.analyses.shared.documents import counted
 from workbench.analyses.shared.fillers import default_attribute
 from workbench.analyses.shared.options import comma_separated
 from workbench.core.errors import FileError
+from workbench.core.files import user_path
 from workbench.core.result import Result
 from workbench.core.step import REQUIRED, option
 from workbench.query.coding import FILLER, PLACE, Coding
@@ -48,7 +49,7 @@ class CodeImport(CodingOptions):
 
 
 def run(context: Context, options: CodeImport) -> Result:
-    path, corpus = Path(options.sheet).expanduser(), context.corpus(options.corpus)
+    path, corpus = user_path(options.sheet), context.corpus(options.corpus)
     coding = Coding(context.folder.notes, corpus, options.coding)
     sheet = CodedSheet(path, coding, options.encoding)
     columns = sheet.columns(options.columns)

@@ -2,13 +2,13 @@
 
 import gzip
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any, Literal
 
 import polars as pl
 
 from workbench.analyses.shared.context import Context
 from workbench.core.errors import WorkbenchError
+from workbench.core.files import user_path
 from workbench.core.result import Result
 from workbench.core.step import REQUIRED, Parameters, option
 from workbench.formats.export import WRITERS, Contents
@@ -39,7 +39,7 @@ class Export(Parameters):
 
 
 def run(context: Context, options: Export) -> Result:
-    corpus, path = context.corpus(options.corpus), Path(options.output).expanduser()
+    corpus, path = context.corpus(options.corpus), user_path(options.output)
     packed = extension(path.name) == ".gz"
     kind = options.format or _FORMATS.get(extension(path.stem if packed else path.name))
     if not kind:

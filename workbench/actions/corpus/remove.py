@@ -5,6 +5,7 @@ import polars as pl
 from workbench.analyses.shared.context import Context
 from workbench.core.result import Result
 from workbench.core.step import REQUIRED, Parameters, option
+from workbench.store.folder import Folder
 
 
 class Remove(Parameters):
@@ -18,4 +19,7 @@ class Remove(Parameters):
 def run(context: Context, options: Remove) -> Result:
     name = context.folder.file("corpus", options.corpus).stem
     context.folder.remove("corpus", name)
+    cache = Folder(context.folder.path / "cache")  # where its default vectors are kept
+    if name in cache.names("model"):
+        cache.remove("model", name)
     return Result({"removed": pl.DataFrame({"corpus": [name]})})

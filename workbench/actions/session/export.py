@@ -1,12 +1,11 @@
 """Write a session, with its codings and without corpus text, as one file to share."""
 
-from pathlib import Path
-
 import polars as pl
 
 from workbench.actions.session.shared.options import SessionOptions
 from workbench.analyses.shared.context import Context
 from workbench.core.errors import WorkbenchError
+from workbench.core.files import user_path
 from workbench.core.result import Result
 from workbench.core.step import REQUIRED, option
 from workbench.output.target import writing
@@ -25,11 +24,12 @@ def run(context: Context, options: SessionExport) -> Result:
     for step in study.file.steps:
         if study.state(step.name) in ("new", "edited"):  # only a run shows which codings it reads
             raise WorkbenchError(
-                f"The step '{step.name}' has not been run as it stands. First: workbench session run {options.name} --update"
+                f"The step '{step.name}' has not been run as it stands. First: workbench session "
+                f"run {options.name} --update"
             )
     shared, path = (
         with_codings(study),
-        Path(options.output).expanduser(),
+        user_path(options.output),
     )
     if own := inputs_of(shared, "table") + inputs_of(shared, "query"):
         context.note(

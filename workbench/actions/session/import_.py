@@ -1,11 +1,10 @@
 """Take in a session that someone exported, with its codings."""
 
-from pathlib import Path
-
 import polars as pl
 
 from workbench.analyses.shared.context import Context
 from workbench.core.errors import WorkbenchError
+from workbench.core.files import user_path
 from workbench.core.result import Result
 from workbench.core.step import REQUIRED, Parameters, option
 from workbench.sessions.file import editing, read_session, session_path
@@ -24,7 +23,7 @@ class SessionImport(Parameters):
 
 
 def run(context: Context, options: SessionImport) -> Result:
-    source = Path(options.file).expanduser()
+    source = user_path(options.file)
     shared, name = read_session(source), options.name or source.stem
     with editing(session_path(context.folder, name)) as own:
         if own.steps:

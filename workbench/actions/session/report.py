@@ -1,11 +1,10 @@
 """Write a session's tables, figures and methods as one HTML or Markdown file."""
 
-from pathlib import Path
-
 import polars as pl
 
 from workbench.actions.session.shared.options import SessionOptions
 from workbench.analyses.shared.context import Context
+from workbench.core.files import user_path
 from workbench.core.result import Result
 from workbench.core.step import REQUIRED, option
 from workbench.output.document import DOCUMENT_ENDINGS, save_document
@@ -24,7 +23,7 @@ class SessionReport(SessionOptions):
 
 
 def run(context: Context, options: SessionReport) -> Result:
-    study, path = Study(context.folder, options.name), Path(options.output).expanduser()
+    study, path = Study(context.folder, options.name), user_path(options.output)
     check_target(path, DOCUMENT_ENDINGS)
     save_document(study.file.title or study.name, report_blocks(study, options.rows), path)
     return Result({"report": pl.DataFrame({"file": [str(path)], "steps": [len(study.file.steps)]})})

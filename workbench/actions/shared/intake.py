@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from itertools import groupby
-from pathlib import Path
 from typing import Any, cast
 
 import polars as pl
 from pydantic import field_validator
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.files import user_path
 from workbench.core.step import REQUIRED, Parameters, option
 from workbench.core.task import progress
 from workbench.formats.batch import Batch, Document
@@ -47,7 +47,7 @@ class SheetOptions(Parameters):
         return codecs.lookup(name).name.removesuffix("-sig")
 
     def sheet(self, path: str) -> MetadataSheet:
-        return MetadataSheet(Path(path).expanduser(), self.encoding, self.date_column)
+        return MetadataSheet(user_path(path), self.encoding, self.date_column)
 
 
 class IntakeOptions(SheetOptions):
@@ -113,7 +113,7 @@ class Intake:
         self.attributes: set[str] = set()  # those that any token has
         self._paths = options.paths
         own = [options.metadata, None if options.tagset in TAGSETS else options.tagset]
-        self._avoid = [folder.path, *(Path(path).expanduser() for path in own if path)]
+        self._avoid = [folder.path, *(user_path(path) for path in own if path)]
         self._classes = WordClasses(options.tagset, self.reading)
         kept = folder.path / "cache" / "parsing" / name.lower()
         self._raw = RawText(self.reading, options.model, options.language, options.scheduler, kept)

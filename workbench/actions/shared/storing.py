@@ -16,8 +16,11 @@ from workbench.formats.catalogue import Catalogue
 from workbench.formats.duplicates import Duplicates
 from workbench.formats.reading import Problem
 from workbench.store.database import Connection
-from workbench.store.unpacking import store_origins, stored_batches, stored_documents
+from workbench.store.unpacking import store_origins, stored_batches, stored_documents, stored_table
 from workbench.store.writer import CorpusWriter
+
+# What only reading the files shows. The other problems are found anew for the whole corpus.
+_LASTING = (Problem.PASSED_OVER, Problem.RENAMED, Problem.NO_CLASS)
 
 
 def store_corpus(
@@ -73,6 +76,8 @@ def _write(
     for copy, first in duplicates.pairs():
         reading.report(Problem.DUPLICATE, documents[copy].name, f"as {documents[first].name}")
     rows = [(str(problem), name, detail) for problem, name, detail in reading.problems]
+    if kept and (earlier := stored_table(corpus, "report")) is not None:
+        rows = list(dict.fromkeys([*(row for row in earlier.rows() if row[0] in _LASTING), *rows]))
     store_origins(connection, documents, pl.DataFrame(rows, REPORT, orient="row"))
     writer.finish()
 

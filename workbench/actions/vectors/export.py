@@ -1,10 +1,9 @@
 """Write a model's vectors in word2vec's text format."""
 
-from pathlib import Path
-
 import polars as pl
 
 from workbench.analyses.shared.context import Context
+from workbench.core.files import user_path
 from workbench.core.result import Result
 from workbench.core.step import REQUIRED, Parameters, option
 from workbench.core.task import progress
@@ -24,7 +23,7 @@ class Export(Parameters):
 
 def run(context: Context, options: Export) -> Result:
     model = context.model(options.model, VectorModel)
-    path, words = Path(options.path).expanduser(), model.words["word"]
+    path, words = user_path(options.path), model.words["word"]
     with writing(path, (".txt", ".vec", ".w2v")) as file:
         file.write(f"{len(words)} {model.dimensions}\n".encode())
         for rows in model.blocks(len(words)):

@@ -1,15 +1,15 @@
 """Import word vectors from a file in word2vec's text format."""
 
 import hashlib
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from workbench.analyses.shared.context import Context
 from workbench.analyses.shared.documents import counted
-from workbench.analyses.shared.vocabulary import NO_TAG, some_of
-from workbench.core.errors import FileError
+from workbench.analyses.shared.vocabulary import NO_TAG
+from workbench.core.errors import FileError, some_of
+from workbench.core.files import user_path
 from workbench.core.result import Result
 from workbench.core.step import REQUIRED, Parameters, option
 from workbench.formats.word2vec import read_word2vec
@@ -39,7 +39,7 @@ class Import(Parameters):
 
 
 def run(context: Context, options: Import) -> Result:
-    path = Path(options.path).expanduser()
+    path = user_path(options.path)
     with context.folder.creating("model", options.model, replace=options.replace) as connection:
         written, vectors, more = read_word2vec(path, options.max_words)
         if more:

@@ -1,6 +1,7 @@
 """The four cells of a collexeme table, derived from the corpus, and their measures."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -89,7 +90,11 @@ def ranked(table: pl.DataFrame, *first: str) -> pl.DataFrame:
 
 
 def simple_cells(
-    context: Context, selection: Selection, found: Fillers, baseline: str | None = None
+    context: Context,
+    selection: Selection,
+    found: Fillers,
+    baseline: str | None,
+    word_lists: Mapping[str, list[str]],
 ) -> Cells:
     """Each filler's count in the slot, against its count in the baseline."""
     corpus, lexicon = selection.corpus, selection.corpus.lexicon
@@ -100,7 +105,7 @@ def simple_cells(
             f"A token counts once, though it fills the slot of {counted(shared, 'further hit')}."
         )
     if baseline:
-        others = find(corpus, baseline).slot()
+        others = find(corpus, baseline, word_lists=word_lists).slot()
         others = distinct(others[others >= 0])
         others = others[selection.documents.take(corpus.document_of(others))]
         counts: Ints = np.bincount(corpus.codes.take(others), minlength=len(lexicon))

@@ -1,11 +1,10 @@
 """Tokens of a corpus as a language model reads them: each in its own sentence."""
 
-from pathlib import Path
-
 import numpy as np
 
 from workbench.analyses.shared.context import Context
 from workbench.core.arrays import Floats, Ints, region_of
+from workbench.core.files import user_path
 from workbench.neural.files import ModelFiles, model_files
 from workbench.neural.transformer import MAX_PIECES, Place, load_transformer
 from workbench.query.concordance import running_text
@@ -15,7 +14,7 @@ from workbench.store.corpus import StoredCorpus
 def named_model(context: Context, name: str) -> ModelFiles:
     """A hub name or a folder. Either can come to hold other weights, so the result says which."""
     files = model_files(name, trusted=context.trusted)
-    if Path(name).expanduser().is_dir():
+    if user_path(name).is_dir():
         context.inputs[f"weights:{name}"] = files.fingerprint
     context.note(f"Language model: {name} (fingerprint {files.fingerprint}).")
     return files

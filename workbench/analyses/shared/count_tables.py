@@ -7,8 +7,8 @@ from workbench.analyses.shared.collostructions import Cells
 from workbench.analyses.shared.sources import named_columns
 from workbench.core.arrays import Ints, Mask
 from workbench.core.errors import WorkbenchError
-from workbench.formats.numbers import read_numbers
 from workbench.formats.names import plain_name
+from workbench.formats.numbers import read_numbers
 
 _WORD = ("lemma", "filler", "collexeme", "collex", "verb", "type")
 _COUNT = ("observed", "hits", "cxn_freq", "frequency", "freq", "n")

@@ -74,6 +74,13 @@ class Timeline:
             & (starts <= (first if last is None else last))
         )
 
+    def within(self, documents: Mask) -> "Timeline":
+        """Only these documents, and the periods in which they have text."""
+        own = np.where(documents, self.of_document, -1)
+        kept = np.unique(own[own >= 0])
+        periods = Periods(self.periods.first[kept], self.periods.last[kept])
+        return Timeline(self.corpus, periods, np.where(own < 0, -1, np.searchsorted(kept, own)))
+
     def regrouped(self, periods: Periods) -> "Timeline":
         """The same documents in wider periods."""
         index = periods.index(self.periods.first)

@@ -14,23 +14,22 @@ from workbench.analyses.shared.documents import (
     Timeline,
     counted,
     document_mask,
-    periods_of,
     timeline,
 )
 from workbench.analyses.shared.fillers import fillers
 from workbench.analyses.shared.frame_rules import Frame
 from workbench.analyses.shared.options import QueryOptions
 from workbench.analyses.shared.selection import Selection, select
-from workbench.analyses.shared.series import years_in
+from workbench.analyses.shared.series import periods_of_rows, years_in
 from workbench.analyses.shared.sources import Inline, named_columns, table_of
 from workbench.analyses.shared.tallies import Estimate
 from workbench.analyses.shared.verb_frames import VerbFrames, frames_named
 from workbench.core.arrays import Floats, Ints, Mask
 from workbench.core.errors import WorkbenchError
-from workbench.core.periods import MAX_PERIODS, Periods
+from workbench.core.periods import Periods
 from workbench.core.result import Result
-from workbench.formats.numbers import read_numbers
 from workbench.formats.names import plain_name
+from workbench.formats.numbers import read_numbers
 from workbench.query.coding import VARIANT
 from workbench.stats.growth.model import Series
 
@@ -109,12 +108,8 @@ def table_series(
     if empty := rows.filter(size == 0).height:
         context.note(f"Left out: {counted(empty, 'row')} of size 0.")
     years = rows["year"].to_numpy()
-    spans = Periods.of_width(1, years) if periods is None else periods_of(context, periods, years)
-    if len(spans) > MAX_PERIODS:
-        raise WorkbenchError(f"A series has up to {MAX_PERIODS:,} years. Pool them with --periods.")
-    rows = rows.with_columns(period=spans.index(years))
-    if outside := rows.filter(period=-1).height:
-        context.note(f"Left out: {counted(outside, 'row')} outside the periods.")
+    spans, period = periods_of_rows(context, years, periods)
+    rows = rows.with_columns(period=period)
 
     def pooled(own: pl.DataFrame) -> Counted:
         name = own["series"][0]
@@ -152,9 +147,8 @@ def query_series(
             "unknown. Code all of their hits, or use --measure rate."
         )
     parts: dict[str, Callable[[], Selection]]
-    if options.variant:
-        names = selection.group_values(VARIANT)
-        parts = {str(name): partial(selection.in_group, VARIANT, name) for name in names}
+    if selection.variants and not top:
+        parts = {name: partial(selection.in_group, VARIANT, name) for name in selection.variants}
     elif top:
         parts = _by_filler(selection, options, top)
     else:

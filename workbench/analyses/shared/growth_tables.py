@@ -17,7 +17,6 @@ from workbench.stats.stan.convergence import Convergence
 from workbench.stats.stan.sampler import CHAINS
 
 INTERVAL = (0.025, 0.975)
-PANELS = 12
 _BAND_DRAWS = 500
 _SCHEMA: dict[str, Any] = {
     "series": pl.String,

@@ -15,11 +15,11 @@ from workbench.analyses.shared.options import QueryOptions
 from workbench.analyses.shared.profiles import Measure
 from workbench.analyses.shared.selection import Selection
 from workbench.analyses.shared.tallies import tally_of
-from workbench.analyses.shared.vocabulary import rows_of_forms, some_of
+from workbench.analyses.shared.vocabulary import rows_of_forms
 from workbench.analyses.vectors.shared.building import model_for
 from workbench.core.arrays import Floats, Ints
-from workbench.core.errors import WorkbenchError
-from workbench.core.figure import Figure, Layer, Panel
+from workbench.core.errors import WorkbenchError, some_of
+from workbench.core.figure import MAX_PANELS, Figure, Layer, Panel
 from workbench.core.periods import Periods
 from workbench.core.result import Result, Row
 from workbench.stats.blas import one_thread
@@ -32,7 +32,6 @@ from workbench.store.vectors import VectorModel
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-_PANELS = 12
 _LABELS = 70  # of old types in a panel, and as many of new ones
 _LANDMARKS = 2_000
 _SEMTYP = {
@@ -198,7 +197,7 @@ class Meanings:
         points = np.full((len(self.words), 2), np.nan)
         points[self._known] = cosine_scaling(
             lambda some: self.model.vectors(rows[some]), len(rows), 2, _LANDMARKS, self.seed
-        ).points
+        )
         parts = [
             self._attested(counts, stage).with_columns(
                 stage=pl.lit(first, pl.Int64),
@@ -248,7 +247,7 @@ def _types(tokens: pl.DataFrame) -> pl.DataFrame:
 def _map_figure(stages: Periods, mapped: pl.DataFrame) -> Figure:
     points = mapped.with_row_index().drop_nulls("x")
     panels = []
-    for first, title in list(zip(stages.first.tolist(), stages.labels(), strict=True))[:_PANELS]:
+    for first, title in list(zip(stages.first.tolist(), stages.labels(), strict=True))[:MAX_PANELS]:
         own, layers = points.filter(stage=first), []
         for new, label in ((True, "new in this stage"), (False, "not new")):
             part = own.filter(new=new)

@@ -10,6 +10,7 @@ from workbench.analyses.shared.sources import HitSource, user_file
 from workbench.core.errors import WorkbenchError
 from workbench.core.step import REQUIRED, Step, option
 from workbench.formats.sheet import read_text
+from workbench.query.coding import VARIANT
 from workbench.query.tree import Strategy
 
 
@@ -37,7 +38,7 @@ def comma_separated(value: Any) -> Any:
 def _word_lists(value: Any, info: ValidationInfo) -> Any:
     """NAME=FILE becomes NAME= and one word a line, so that a session holds the words."""
     if isinstance(value, dict):
-        return [
+        value = [
             f"{n}=" + (str(v) if isinstance(v, str | Path) else "\n".join([*v, ""]))
             for n, v in value.items()
         ]
@@ -123,7 +124,15 @@ class QueryOptions(CorpusOptions):
     def _one_query(self) -> Self:
         if self.query is not None and self.variant:
             raise ValueError("Give a QUERY or --variant, not both.")
+        if self.group == VARIANT and self.variant:
+            raise ValueError("Variants are told apart already. Leave out --group variant.")
+        if not self.corpus:
+            self.unused("without a CORPUS", "where", "coding", "keep", "variant", "word_list")
         return self
+
+    @property
+    def has_query(self) -> bool:
+        return self.query is not None or bool(self.variant)
 
     @property
     def word_lists(self) -> dict[str, list[str]]:

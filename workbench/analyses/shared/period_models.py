@@ -12,7 +12,7 @@ from workbench.analyses.shared.context import Context
 from workbench.analyses.shared.counts import codes_in, members, runs, spans_of
 from workbench.analyses.shared.documents import Timeline, counted
 from workbench.core.arrays import Floats, Ints, region_of, spans
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError, some_of
 from workbench.core.step import Step, option
 from workbench.core.task import checkpoint, in_parallel, progress
 from workbench.formats.batch import SENTENCE
@@ -155,7 +155,7 @@ class PeriodModels:
             ):
                 if labels:
                     whose = f" of {name}" * (len(self._periods) > 1)
-                    listed = ", ".join(map(str, labels[:20])) + ", ..." * (len(labels) > 20)
+                    listed = some_of(labels, 20)
                     context.note(f"Left out{whose}, with {lack} for a model: {listed}.")
         weak = " That is little; wider --periods would give more." * (amount < WEAK)
         context.note(f"Each model learned from {counted(amount, 'token')} of its period.{weak}")

@@ -2,10 +2,9 @@
 
 import polars as pl
 
-from workbench.core.figure import Figure, Layer, Panel
+from workbench.core.figure import MAX_PANELS, Figure, Layer, Panel
 
 _WORDS = 20
-_PANELS = 12
 
 
 def ranking_figure(
@@ -15,7 +14,7 @@ def ranking_figure(
     rows = table.with_row_index("_row").drop_nulls(measure)
     if rows.is_empty():
         return []
-    parts = rows.partition_by(split, maintain_order=True)[:_PANELS] if split else [rows]
+    parts = rows.partition_by(split, maintain_order=True)[:MAX_PANELS] if split else [rows]
     panels = []
     for part in parts:
         top = part.head(_WORDS if len(parts) <= 3 else _WORDS // 2).reverse()

@@ -12,14 +12,13 @@ from workbench.analyses.shared.options import CorpusOptions, QueryOptions
 from workbench.analyses.shared.selection import Selection, select
 from workbench.core.commands import Command
 from workbench.core.errors import Cancelled, WorkbenchError, unknown
-from workbench.core.figure import Figure
+from workbench.core.figure import MAX_PANELS, Figure
 from workbench.core.result import Provenance, Result, Row
 from workbench.core.step import Parameters
 from workbench.core.task import progress
 from workbench.core.version import VERSION
 
 MAX_GROUPS = 200
-MAX_PANELS = 12
 
 
 def execute(context: Context, command: Command, parameters: Parameters) -> Result:
@@ -90,6 +89,8 @@ def _for_each_group(
         context.notes += [f"{value}: {note}" for note in own.notes]
     if failure and not results:
         raise failure
+    if len(results) > MAX_PANELS:
+        context.note(f"Figures show the first {MAX_PANELS} groups.")
     tables = dict.fromkeys(table for result in results.values() for table in result.names)
     label = (
         "group"

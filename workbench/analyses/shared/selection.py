@@ -3,19 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from workbench.analyses.shared.context import STEP, Context
-from workbench.analyses.shared.documents import counted, document_mask, having
+from workbench.analyses.shared.documents import Timeline, counted, document_mask, having
 from workbench.analyses.shared.options import QueryOptions, name_and_value
 from workbench.analyses.shared.sources import Inline, table_of
 from workbench.core.arrays import Ints, Mask
 from workbench.core.errors import WorkbenchError, unknown
 from workbench.core.result import Result
 from workbench.formats.numbers import read_numbers
-from workbench.query.anchors import hit_starts
+from workbench.query.anchors import hit_starts, slots_of
 from workbench.query.coding import VARIANT, Coding
 from workbench.query.concordance import ANCHOR, LINE_COLUMNS, Concordance, Width
 from workbench.query.explain import explain_no_hits
@@ -39,6 +40,7 @@ class Selection:
     unseen: Mask
     certain: Mask
     coding: Coding | None = None
+    twice_sampled: bool = False  # if so, it can be read, but stands for no known number of hits
 
     @classmethod
     def of(cls, hits: Hits, documents: Mask) -> "Selection":
@@ -83,7 +85,13 @@ class Selection:
         kept[np.flatnonzero(self.kept)[rows]] = True
         judged = self.unseen | (self.kept & ~kept)
         # Hits that were dropped before the draw are no part of the sample.
-        return replace(self, kept=kept, unseen=judged, certain=~judged & ~kept)
+        twice = self.twice_sampled or bool((self.unseen.any()) & (~self.unseen & ~self.kept).any())
+        return replace(self, kept=kept, unseen=judged, certain=~judged & ~kept, twice_sampled=twice)
+
+    @property
+    def variants(self) -> list[str]:
+        """The names of the competing forms, if the hits have any."""
+        return list(map(str, self.group_values(VARIANT))) if VARIANT in self.found.columns else []
 
     def group_values(self, name: str) -> list[object]:
         if name in self.corpus.documents.columns:
@@ -154,6 +162,23 @@ def select_forms(
     return _narrowed(context, options, _as_variants(list(dict(forms)), parts))
 
 
+def by_period_and_variant(
+    selection: Selection, line: Timeline | None
+) -> list[tuple[dict[str, Any], Selection]]:
+    """The selection in parts, each with the `period` and `variant` that it has."""
+    parts: list[tuple[dict[str, Any], Selection]] = [({}, selection)]
+    if line:
+        parts = [
+            ({"period": year}, selection.within(line.during(year)))
+            for year in line.periods.first.tolist()
+        ]
+    return [
+        (keys | {VARIANT: name}, part.in_group(VARIANT, name))
+        for keys, part in parts
+        for name in selection.variants
+    ] or parts
+
+
 def _narrowed(context: Context, options: QueryOptions, selection: Selection) -> Selection:
     corpus = selection.corpus
     selection = selection.within(document_mask(context, corpus, options.where))
@@ -187,6 +212,11 @@ def _found(context: Context, query: str | Inline | None, options: QueryOptions) 
         if isinstance(rows, SelectedLines):
             if rows.hits.corpus.fingerprint != corpus.fingerprint:
                 raise WorkbenchError(f"The hits of {query} are not in the corpus '{corpus.name}'.")
+            if rows.selection.twice_sampled:
+                raise WorkbenchError(
+                    f"{query} is a sample of a partly coded set of hits, which cannot be scaled "
+                    "up. Use a step without --sample."
+                )
             return rows.selection
     if isinstance(query, Inline) or query.strip().startswith(STEP) or is_select(query):
         return Selection.of(_listed_hits(corpus, table_of(context, query)), everything)
@@ -218,9 +248,12 @@ def _listed_hits(corpus: StoredCorpus, table: pl.DataFrame) -> Hits:
         raise WorkbenchError(
             f"Row {inside.argmin() + 1} of the hits is no span in a document of '{corpus.name}'."
         )
-    own = set(table.columns) - {*LINE_COLUMNS, ANCHOR, VARIANT, *corpus.documents.columns}
+    slots, target = slots_of(table[ANCHOR], start) if ANCHOR in table.columns else ({}, None)
+    if any(((at < -1) | (at >= corpus.size)).any() for at in slots.values()):
+        raise WorkbenchError(f"The slots of these hits are not in '{corpus.name}'.")
+    own = set(table.columns) - {*LINE_COLUMNS, ANCHOR, VARIANT, *slots, *corpus.documents.columns}
     columns = {name: table[name] for name in table.columns if name in own}
-    hits = Hits(corpus, start.astype(np.int32), end.astype(np.int32), columns=columns)
+    hits = Hits(corpus, start.astype(np.int32), end.astype(np.int32), slots, target, columns)
     return hits.take(np.unique(start << 32 | end, return_index=True)[1])
 
 
@@ -237,9 +270,15 @@ def _as_variants(labels: list[str], parts: list[Selection]) -> Selection:
         for name in ("kept", "unseen", "certain")
     ]
     documents = np.logical_and.reduce([part.documents for part in parts])
-    return Selection(np.ones_like(documents), Hits.joined(named), kept, unseen, certain).within(
-        documents
+    hits, codings = (
+        Hits.joined(named),
+        {part.coding.name: part.coding for part in parts if part.coding},
     )
+    if len(codings) > 1:
+        raise WorkbenchError("The variants' steps use different codings. Give them the same one.")
+    coding = next(iter(codings.values()), None)
+    hits = hits.with_columns(**coding.values(hits)) if coding else hits
+    return Selection(np.ones_like(documents), hits, kept, unseen, certain, coding).within(documents)
 
 
 def _check_apart(variants: list[Hits]) -> None:

@@ -6,11 +6,11 @@ import polars as pl
 from workbench.analyses.shared.context import Context
 from workbench.analyses.shared.documents import counted, periods_of
 from workbench.analyses.shared.sources import Inline, named_columns, table_of
-from workbench.core.arrays import Floats
+from workbench.core.arrays import Floats, Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.periods import MAX_PERIODS, Periods
-from workbench.formats.numbers import read_numbers
 from workbench.formats.names import plain_name
+from workbench.formats.numbers import read_numbers
 
 
 def years_in(column: pl.Series) -> pl.Series:
@@ -44,8 +44,19 @@ def read_series(
                 "value": read_numbers(table[value]),
             }
         )
-        _check_once(long.select("_year", "feature"))
-        table = long.sort("feature").pivot("feature", index="_year", values="value").fill_null(0)
+        if periods is None:
+            _check_once(long.select("_year", "feature"))
+        table = long.sort("feature").pivot(
+            "feature", index="_year", values="value", aggregate_function="mean"
+        )
+        if missing := int(table.null_count().sum_horizontal().item()):
+            if plain_name(feature) in ("group", "series"):  # there, no row means no text
+                raise WorkbenchError(
+                    f"Not every {feature} has a value in every year, and an absent one is not "
+                    f"zero. Use wider periods, or one {feature} at a time."
+                )
+            context.note(f"Taken as 0: {counted(missing, 'missing value')}.")
+        table = table.fill_null(0)
     else:
         table = table.select(
             pl.col("year").alias("_year"),
@@ -57,17 +68,21 @@ def read_series(
     values = np.array([read_numbers(table[label]).to_numpy() for label in labels]).T
     if periods is None:
         _check_once(table.select("_year"))
-    spans = Periods.of_width(1, years) if periods is None else periods_of(context, periods, years)
-    if len(spans) > MAX_PERIODS:
-        raise WorkbenchError(
-            f"A series has up to {MAX_PERIODS:,} periods. Pool them with --periods."
-        )
-    period = spans.index(years)
-    if outside := int((period < 0).sum()):
-        context.note(f"Left out: {counted(outside, 'row')} outside the periods.")
+    spans, period = periods_of_rows(context, years, periods)
     sums = np.zeros((len(spans), len(labels)))
     np.add.at(sums, period[period >= 0], values[period >= 0])
     return spans, labels, sums / np.bincount(period[period >= 0], minlength=len(spans))[:, None]
+
+
+def periods_of_rows(context: Context, years: Ints, periods: str | None) -> tuple[Periods, Ints]:
+    """The periods of a table, by default its years, and each row's (or -1)."""
+    spans = Periods.of_width(1, years) if periods is None else periods_of(context, periods, years)
+    if len(spans) > MAX_PERIODS:
+        raise WorkbenchError(f"A series has up to {MAX_PERIODS:,} years. Pool them with --periods.")
+    period = spans.index(years)
+    if outside := int((period < 0).sum()):
+        context.note(f"Left out: {counted(outside, 'row')} outside the periods.")
+    return spans, period
 
 
 def _check_once(keys: pl.DataFrame) -> None:

@@ -11,7 +11,7 @@ from workbench.analyses.shared.documents import counted, having
 from workbench.analyses.shared.fillers import default_attribute
 from workbench.analyses.shared.selection import SelectedLines, Selection
 from workbench.core.arrays import Ints, Mask, region_of, spans
-from workbench.core.figure import Figure, Layer, Panel
+from workbench.core.figure import MAX_PANELS, Figure, Layer, Panel
 from workbench.core.result import LineSource, Result, Row
 from workbench.core.rows import Rows
 from workbench.query.hits import Hits
@@ -19,7 +19,6 @@ from workbench.store.corpus import StoredCorpus
 
 FIRST_COLUMNS = ("document", "year", "text", "similarity")
 VERB = "VERB"
-_PANELS = 12
 _SENTENCES_AT_ONCE = 100_000
 
 
@@ -187,7 +186,7 @@ class Neighbours:
         kinds = {name: pl.col(f"matches_{name}") for name in self._matched}
         others = ~pl.any_horizontal(*kinds.values(), pl.lit(False))
         panels = []
-        for period in list(self._strata)[:_PANELS]:
+        for period in list(self._strata)[:MAX_PANELS]:
             own = rows.filter(pl.col("period").eq_missing(period))
             layers = [
                 Layer(

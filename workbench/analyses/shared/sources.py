@@ -1,5 +1,6 @@
 """Parameters that hold data: a table file, a SELECT, an earlier step's table or a Polars frame."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,10 +10,12 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationInfo
 
 from workbench.analyses.shared.context import STEP, Context
 from workbench.core.errors import WorkbenchError
+from workbench.core.files import user_path
 from workbench.core.result import Result
 from workbench.core.rows import as_text_cells
 from workbench.formats.names import plain_name
 from workbench.formats.sheet import read_sheet, read_text
+from workbench.query.concordance import ANCHOR
 from workbench.store.sql_rules import is_select
 
 # Headers by which the top of a table is found below a title.
@@ -41,7 +44,7 @@ def user_file(name: str, info: ValidationInfo) -> Path:
     """The path, if these parameters come from the user and not from a session file."""
     if info.field_name not in (info.context or {}).get("read_files", ()):
         raise ValueError("A session holds its own data, and cannot read files")
-    return Path(name).expanduser()
+    return user_path(name)
 
 
 def _inline_frame(value: Any) -> Any:
@@ -55,9 +58,18 @@ def _inline_frame(value: Any) -> Any:
 def _inline_hits(value: Any) -> Any:
     """Without the lines' text, which a session must be able to travel without."""
     if isinstance(value, Result):
+        asked = value.provenance.parameters if value.provenance else {}
+        if asked.keys() & {"where", "sample", "keep", "variant"}:
+            raise ValueError(
+                "Its --where, --keep, sample or variants would be lost. Record that search in a "
+                "session and give step:NAME, or give its .table"
+            )
         value = value.table
-    if isinstance(value, pl.DataFrame | pl.LazyFrame):
-        value = value.drop("before", "text", "after", "anchor", strict=False)
+    if isinstance(value, pl.LazyFrame):
+        value = value.collect()
+    if isinstance(value, pl.DataFrame):
+        slots = re.findall(r"(\w+)\(", str(value[ANCHOR].first())) if ANCHOR in value else []
+        value = value.drop("before", "text", "after", *slots, strict=False)
     return _inline_frame(value)
 
 

@@ -8,14 +8,13 @@ import numpy as np
 import polars as pl
 
 from workbench.core.arrays import Floats, Ints
-from workbench.core.figure import Figure, Layer, Panel
+from workbench.core.figure import MAX_PANELS, Figure, Layer, Panel
 from workbench.stats.productivity import common_sample_size, rarefied
 
 BANDS = ("very low", "low", "middle", "high", "very high")
 PREDICTABLE = BANDS[:2]
 BAND = pl.Enum(BANDS)
 CELL = ["series", "period"]
-_PANELS = 12
 _HITS = pl.len().cast(pl.Int64).alias("hits")
 
 
@@ -133,7 +132,7 @@ def figures(periods: pl.DataFrame, bands: pl.DataFrame, names: list[str]) -> lis
                 y_label=y_label,
                 from_zero=True,
             )
-            for own in bands.partition_by("series")[:_PANELS]
+            for own in bands.partition_by("series")[:MAX_PANELS]
         ]
 
     def by_series(column: str, y_label: str) -> Panel:

@@ -20,7 +20,7 @@ from workbench.analyses.shared.verb_lemmas import (
     lemmas_of,
 )
 from workbench.core.arrays import Ints, Mask, changes
-from workbench.core.errors import WorkbenchError, unknown
+from workbench.core.errors import WorkbenchError, some_of, unknown
 from workbench.core.result import Result
 from workbench.core.task import in_parallel, progress
 from workbench.store.corpus import StoredCorpus
@@ -208,5 +208,5 @@ def _note_left_out(context: Context, lemmas: Lemmas, options: FrameOptions) -> N
     verbs = lemmas.table.filter(pl.col("verb_tokens") > 0).sort(-pl.col("verb_tokens"), "lemma")
     for reason, words in reasons.items():
         if len(names := verbs.filter(reason=reason)["lemma"]):
-            commonest = ", ".join(names.head(4)) + ", ..." * (len(names) > 4)
+            commonest = some_of(names, 4)
             context.note(f"Left out: {counted(len(names), 'verb lemma')} {words} ({commonest}).")

@@ -8,7 +8,7 @@ import polars as pl
 
 from workbench.analyses.shared.context import Context
 from workbench.core.arrays import Ints, Mask, distinct
-from workbench.core.errors import LISTED, WorkbenchError
+from workbench.core.errors import WorkbenchError
 from workbench.query import tree
 from workbench.query.compiler import Compiler
 from workbench.query.parser import parse
@@ -18,11 +18,6 @@ from workbench.store.vectors import VectorModel
 
 NO_TAG = "none"
 VECTORS_HELP = "A model of word vectors. Default: the corpus's own, as `vectors build` makes it."
-
-
-def some_of(words: pl.Series) -> str:
-    """The first words, for a note."""
-    return ", ".join(words.head(LISTED)) + (", ..." if len(words) > LISTED else "")
 
 
 def token_mask(corpus: StoredCorpus, condition: str, flag: str) -> Mask:

@@ -7,14 +7,13 @@ from workbench.analyses.shared.context import Context
 from workbench.analyses.shared.documents import counted
 from workbench.analyses.shared.papers import PERIODIZATION
 from workbench.analyses.shared.sources import Source, named_columns, table_of
-from workbench.analyses.shared.vocabulary import some_of
 from workbench.analyses.vectors.shared.lookup import ranking
-from workbench.core.errors import WorkbenchError, unknown
+from workbench.core.errors import WorkbenchError, some_of, unknown
 from workbench.core.figure import Figure, Layer, Panel
 from workbench.core.result import Result
 from workbench.core.step import REQUIRED, Step, option
-from workbench.formats.numbers import read_numbers
 from workbench.formats.names import plain_name
+from workbench.formats.numbers import read_numbers
 from workbench.stats.vector_space import cosines
 from workbench.store.vectors import VectorModel
 

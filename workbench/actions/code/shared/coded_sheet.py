@@ -11,9 +11,9 @@ from workbench.formats.names import plain_name
 from workbench.formats.sheet import read_sheet
 from workbench.query.anchors import hit_starts, read_anchor, verified
 from workbench.query.coding import FILLER, VARIANT, Coding
-from workbench.query.compiler import MATCH
 from workbench.query.concordance import ANCHOR, LINE_COLUMNS
 from workbench.query.hits import Hits
+from workbench.query.tree import MATCH
 
 _FILLER_KEYS = (FILLER, "word", "lemma")
 _CORRECTIONS = ("corrected", "corrected_filler", "correction")

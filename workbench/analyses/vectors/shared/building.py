@@ -12,10 +12,10 @@ import polars as pl
 from workbench.analyses.shared.context import Context
 from workbench.analyses.vectors.shared.counting import Counting, TooLittleText
 from workbench.analyses.vectors.shared.recipe import Recipe, fitted, power_for
-from workbench.core.arrays import Floats, Mask
+from workbench.core.arrays import Floats, Mask, unit
 from workbench.core.errors import WorkbenchError
 from workbench.core.task import progress
-from workbench.stats.vector_space import exceeding, svd_vectors, unit, weighted
+from workbench.stats.vector_space import exceeding, svd_vectors, weighted
 from workbench.store import vectors as stored
 from workbench.store.corpus import StoredCorpus
 from workbench.store.database import Connection, write_facts

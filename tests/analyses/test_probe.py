@@ -210,7 +210,7 @@ def test_a_session_holds_its_sentences(workspace, tiny, tmp_path):
         ({"sentences": ["a [MASK]", "no gap"]}, "line 2: .* has none"),
         ({"sentences": ["[MASK] [MASK]"]}, "line 1: .* has 2"),
         ({"sentences": []}, "needs 1 to"),
-        ({"sentences": ["[MASK]"], "periods": 10}, "--periods cannot apply"),
+        ({"sentences": ["[MASK]"], "periods": 10}, "--periods does nothing"),
         ({"corpus": "c", "query": '"nothing"'}, "no hit"),
         ({"corpus": "c", "query": QUERY, "ranking": ["give"]}, "goes with --sentences"),
     ],

@@ -93,6 +93,7 @@ class User:
 
     async def snapshot(self, name):
         """UPDATE_SNAPSHOTS=1 rewrites the files, whose changes are then reviewed by eye."""
+        self.app.clear_notifications()  # they come and go by the clock
         await self.pilot.pause(0.25)
         file = SNAPSHOTS / f"{name}-{self.app.size.width}x{self.app.size.height}.txt"
         if os.environ.get("UPDATE_SNAPSHOTS"):

@@ -136,7 +136,7 @@ class Parameters(BaseModel):
             shown = name.upper() if name in cls.positional else flag_of(name)
             if fault["type"] == "missing":
                 raise WorkbenchError(f"{shown} is needed: {cls._option(name).help}") from None
-            value = str(fault["input"])[:60]
+            value = " ".join(str(fault["input"]).split())[:60]
             raise WorkbenchError(f"{shown} cannot be '{value}'. {reason}.") from None
 
 

@@ -59,7 +59,7 @@ def _inline_hits(value: Any) -> Any:
     """Without the lines' text, which a session must be able to travel without."""
     if isinstance(value, Result):
         asked = value.provenance.parameters if value.provenance else {}
-        if asked.keys() & {"where", "sample", "keep", "variant"}:
+        if any(map(asked.get, ("where", "sample", "keep", "variant"))):
             raise ValueError(
                 "Its --where, --keep, sample or variants would be lost. Record that search in a "
                 "session and give step:NAME, or give its .table"

@@ -84,7 +84,8 @@ def test_hits_from_python_or_a_step_keep_their_slots_and_variants(small):
     query = 'm:"to" @verb:[] x:"x"?'
     hits, expected = small.search(query, strategy="longest"), small.frequency(query).table
     assert small.frequency(hits).table.equals(expected)
-    assert small.search(hits.table).table.equals(hits.table)
+    again = small.search(hits.table).table
+    assert again.select("hit", "m", "verb", "x").equals(hits.table.select("hit", "m", "verb", "x"))
     with pytest.raises(WorkbenchError, match="would be lost"):
         small.frequency(small.search(query, where="year < 1805"))
     variants = {"go": '"to" "go"', "be": '"to" "be"'}

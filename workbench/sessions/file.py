@@ -117,5 +117,8 @@ def editing(path: Path) -> Iterator[SessionFile]:
         session = read_session(path) if path.exists() else SessionFile()
         yield session
         _check_steps(session)
-        with replacing(path) as partial:
-            partial.write_bytes(session.text().encode())
+        try:
+            with replacing(path) as partial:
+                partial.write_bytes(session.text().encode())
+        except OSError as error:
+            raise FileError(path, None, f"it could not be saved: {error.strerror}.") from None

@@ -7,6 +7,7 @@ from typing import Any
 from textual.app import App
 from textual.command import DiscoveryHit, Hit, Hits, Provider
 
+from workbench.analyses.shared.context import STEP
 from workbench.core.commands import Command, command, commands
 from workbench.core.errors import WorkbenchError
 from workbench.core.result import Result
@@ -151,10 +152,10 @@ class Launcher:
                 "10",
                 "25",
                 "50",
-                *(f"step:{step.name}" for step in steps if step.analysis == "periodize"),
+                *(f"{STEP}{step.name}" for step in steps if step.analysis == "periodize"),
             ]
             corpus, notes = folder.corpus(name), folder.notes.contents()
-            known["coding"] = [coding for owner, coding in notes.anchors if owner == name]
+            known["coding"] = notes.codings_of(name)
             codes = sorted(
                 notes.codes.filter(corpus=name, coding=values.get("coding", ""))["column"].unique()
             )

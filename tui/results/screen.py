@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.widgets import Footer, Tab, Tabs
 
-from workbench.analyses.shared.context import Context
+from workbench.analyses.shared.context import STEP, Context
 from workbench.analyses.shared.running import execute
 from workbench.core.commands import command
 from workbench.core.figure import Figure, Panel
@@ -126,7 +126,7 @@ class ResultScreen(Screen[None]):
     def _show_table(self) -> None:
         rows = self.result.rows(self._table)
         if isinstance(rows, Concordance):
-            self.lines.values = {"corpus": rows.hits.corpus.name, "query": "step:lines"}
+            self.lines.values = {"corpus": rows.hits.corpus.name, "query": f"{STEP}lines"}
             self.lines.show(None, rows)
         else:
             self.table.show(rows)

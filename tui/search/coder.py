@@ -7,6 +7,7 @@ import polars as pl
 from pydantic import BeforeValidator
 
 from workbench.analyses.shared.fillers import default_attribute
+from workbench.analyses.shared.options import listed
 from workbench.core.arrays import Ints
 from workbench.core.step import REQUIRED, Parameters, option
 from workbench.query.coding import Coding, check_column
@@ -15,11 +16,7 @@ from workbench.store.notes import Notes
 
 
 def _listed(value: object) -> object:
-    return (
-        [part.strip() for text in value for part in text.split(",") if part.strip()]
-        if isinstance(value, list)
-        else value
-    )
+    return listed(value) if isinstance(value, list) else value
 
 
 class Scheme(Parameters):

@@ -82,11 +82,7 @@ class CodingPanel(ConcordancePanel):
 
             self._begin(Scheme.parse(form.values), [], begun, lambda error: form.fault(str(error)))
 
-        known = {
-            "coding": [
-                name for owner, name in self.desk.folder.notes.contents().anchors if owner == corpus
-            ]
-        }
+        known = {"coding": self.desk.folder.notes.contents().codings_of(corpus)}
         self.app.push_screen(
             Form(
                 "Code these hits",

@@ -10,10 +10,11 @@ from pydantic import BeforeValidator, model_validator
 from workbench.analyses.shared.context import Context
 from workbench.analyses.shared.documents import counted, having
 from workbench.analyses.shared.options import NamedValues, QueryOptions, comma_separated
+from workbench.analyses.shared.ranking_figure import interval_layers
 from workbench.analyses.shared.selection import SelectedLines, Selection, select
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError, unknown
-from workbench.core.figure import Figure, Layer, Panel
+from workbench.core.figure import Figure, Panel
 from workbench.core.result import Result, Row
 from workbench.core.step import option
 from workbench.formats.names import plain_name
@@ -203,17 +204,6 @@ def _figure(table: pl.DataFrame, outcome: str, spreads: Floats) -> Figure:
         )[1:]
         .reverse()
     )
-    y = [float(place) for place in range(terms.height)]
-    layers = [
-        Layer(kind="segments", x=[0], y=[-0.5], x2=[0], y2=[len(y) - 0.5], muted=True),
-        Layer(kind="segments", x=terms["low"].to_list(), y=y, x2=terms["high"].to_list(), y2=y),
-        Layer(
-            kind="points",
-            x=terms["estimate"].to_list(),
-            y=y,
-            table="terms",
-            rows=terms["row"].to_list(),
-        ),
-    ]
+    layers = interval_layers(terms, "terms", "estimate", "low", "high")
     panel = Panel(layers=layers, x_label=f"log odds of {outcome}", y_ticks=terms["term"].to_list())
     return Figure(name="terms", title="Estimates, with 95% intervals by document", panels=[panel])

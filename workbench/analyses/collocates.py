@@ -20,7 +20,7 @@ from workbench.analyses.shared.selection import (
     concordance_of,
     select,
 )
-from workbench.core.arrays import Ints, covered, distinct, region_of, spans
+from workbench.core.arrays import Ints, among, covered, distinct, region_of, spans
 from workbench.core.errors import WorkbenchError
 from workbench.core.result import Result, Row
 from workbench.core.step import option
@@ -121,7 +121,7 @@ def _neighbours(hits: Hits, options: Collocates) -> tuple[Ints, Ints]:
             covered(hits.start, np.maximum.accumulate(hits.end + 1)),
             covered(starts, np.maximum.accumulate(stops)),
         )
-    return near[np.append(own, -1).take(np.searchsorted(own, near)) != near], own
+    return near[~among(near, own)], own
 
 
 def _table(selection: Selection, attribute: str, options: Collocates) -> pl.DataFrame:

@@ -7,10 +7,10 @@ from workbench.analyses.shared import papers
 from workbench.analyses.shared.context import Context
 from workbench.analyses.shared.documents import Timeline, document_mask, timeline
 from workbench.analyses.shared.frame_rules import Frame
-from workbench.analyses.shared.options import CorpusOptions, PeriodOptions
+from workbench.analyses.shared.options import CorpusOptions, PeriodOptions, listed
 from workbench.analyses.shared.selection import lines_at
 from workbench.analyses.shared.verb_frames import FRAME_NAMES, frames_named, verb_frames
-from workbench.analyses.shared.verb_lemmas import FrameOptions, listed
+from workbench.analyses.shared.verb_lemmas import FrameOptions
 from workbench.core.arrays import Mask
 from workbench.core.errors import some_of
 from workbench.core.figure import Figure, Layer, Panel

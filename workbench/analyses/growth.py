@@ -24,10 +24,10 @@ from workbench.analyses.shared.growth_tables import (
     fitted_table,
     note_unconverged,
 )
-from workbench.analyses.shared.options import PeriodOptions, QueryOrTableOptions
+from workbench.analyses.shared.options import PeriodOptions, QueryOrTableOptions, listed
 from workbench.analyses.shared.sources import Source
 from workbench.analyses.shared.verb_frames import verb_frames
-from workbench.analyses.shared.verb_lemmas import FrameOptions, listed
+from workbench.analyses.shared.verb_lemmas import FrameOptions
 from workbench.core.errors import WorkbenchError, some_of
 from workbench.core.figure import MAX_PANELS, Figure, Layer, Panel
 from workbench.core.result import Result, Row

@@ -23,8 +23,9 @@ from workbench.analyses.shared.growth_tables import (
     note_unconverged,
 )
 from workbench.analyses.shared.new_verbs import Comparison, NewVerbOptions, compare_spans
+from workbench.analyses.shared.options import listed
+from workbench.analyses.shared.ranking_figure import interval_layers
 from workbench.analyses.shared.verb_frames import TRANSITIVE, frames_named
-from workbench.analyses.shared.verb_lemmas import listed
 from workbench.core.arrays import Floats, Mask
 from workbench.core.errors import WorkbenchError
 from workbench.core.figure import MAX_PANELS, Figure, Layer, Panel
@@ -333,12 +334,7 @@ def _lags_figure(lags: pl.DataFrame) -> list[Figure]:
     rows = lags.with_row_index("row").drop_nulls(lag).head(5 * MAX_PANELS).sort(lag, "lemma")
     if rows.is_empty():
         return []
-    y = [float(place) for place in range(rows.height)]
-    layers = [
-        Layer(kind="segments", x=[0], y=[-0.5], x2=[0], y2=[rows.height - 0.5], muted=True),
-        Layer(kind="segments", x=rows[low].to_list(), y=y, x2=rows[high].to_list(), y2=y),
-        Layer(kind="points", x=rows[lag].to_list(), y=y, table="lags", rows=rows["row"].to_list()),
-    ]
+    layers = interval_layers(rows, "lags", lag, low, high)
     label = "years by which the passive is later, with the 95% interval"
     panel = Panel(layers=layers, x_label=label, y_ticks=rows["lemma"].to_list())
     title = "Lag of the passive" + ", from the hierarchical model" * pooled

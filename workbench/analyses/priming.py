@@ -154,10 +154,8 @@ def _pairs(context: Context, selection: Selection, options: Priming) -> _Pairs:
             f"{options.max_distance} tokens apart, with {counted(len(labels.names), 'value')} of "
             f"{labels.column}. Priming needs two: check --label, or raise --max-distance."
         )
-    chosen = np.zeros(len(selection.found), dtype=np.bool_)
-    chosen[np.flatnonzero(selection.kept)[paired]] = True
     ends = _ends(context, labels, options)
-    return _Pairs(selection.among(chosen), labels, np.searchsorted(paired, rows), *ends)
+    return _Pairs(selection.only(paired), labels, np.searchsorted(paired, rows), *ends)
 
 
 def _ends(context: Context, labels: Labels, options: Priming) -> tuple[int, int]:

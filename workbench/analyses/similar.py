@@ -131,8 +131,7 @@ def _own_hits(context: Context, options: Similar) -> dict[str, Hits]:
     selection = select(context, options)
     if not options.variant:
         return {"query": selection.hits}
-    names = selection.group_values(VARIANT)
-    return {str(name): selection.in_group(VARIANT, name).hits for name in names}
+    return {name: selection.in_group(VARIANT, name).hits for name in selection.variants}
 
 
 def _against(context: Context, options: Similar) -> dict[str, Hits]:

@@ -9,6 +9,7 @@ from pydantic import model_validator
 from workbench.analyses.shared import papers
 from workbench.analyses.shared.context import Context
 from workbench.analyses.shared.documents import counted, document_mask, having
+from workbench.analyses.shared.fillers import default_attribute
 from workbench.analyses.shared.labels import MAX_LABELS, Labels, TokenSpaceOptions, labels_of
 from workbench.analyses.shared.selection import Selection, select
 from workbench.analyses.shared.token_space import (
@@ -196,7 +197,7 @@ def _mapped(
 
     rows = _chosen(context, labels, np.arange(len(hits)), options)
     corpus, positions = hits.corpus, anchor_positions(hits, options.slot)[rows]
-    forms = corpus.texts("lemma" if "lemma" in corpus.lexicon.names else "word", positions)
+    forms = corpus.texts(default_attribute(corpus, None), positions)
     several = forms.str.to_lowercase().n_unique() > 1
     masked = several if options.mask == "auto" else options.mask == "yes"
     if masked:

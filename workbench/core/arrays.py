@@ -39,6 +39,14 @@ def distinct(values: Ints) -> Ints:
     return ordered[changes(ordered)]
 
 
+def among(values: Ints, ordered: Ints) -> Mask:
+    """`np.isin`, for an array that is sorted already."""
+    if not len(ordered):
+        return np.zeros(len(values), dtype=np.bool_)
+    found: Mask = ordered.take(np.searchsorted(ordered, values), mode="clip") == values
+    return found
+
+
 def region_of(edges: Ints, positions: Ints) -> Ints:
     """For each position, the i with edges[i] <= position < edges[i + 1]."""
     if len(positions) > 4 * len(edges) and bool((positions[1:] >= positions[:-1]).all()):

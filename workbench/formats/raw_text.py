@@ -21,7 +21,7 @@ from workbench.core.workers import in_workers
 from workbench.formats.batch import DOCUMENT, SENTENCE, Batch, Document
 from workbench.formats.parsing import NO_MODEL, Parser
 from workbench.formats.reading import Reading
-from workbench.formats.sentences import Paragraph
+from workbench.formats.sentences import Paragraph, gathered
 
 CHUNK_CHARACTERS = 100_000  # about a second of parsing
 _PREVIEW_CHARACTERS = 3_000
@@ -102,15 +102,7 @@ class RawText:
 
 
 def _chunks(paragraphs: Iterable[tuple[Document | None, Paragraph]], size: int) -> Iterator[_Chunk]:
-    chunk, held = [], 0
-    for pair in paragraphs:
-        chunk.append(pair)
-        held += len(pair[1].text)
-        if held >= size:
-            yield chunk
-            chunk, held = [], 0
-    if chunk:
-        yield chunk
+    return gathered(paragraphs, lambda pair: len(pair[1].text), size)
 
 
 def _texts(chunk: _Chunk) -> list[str]:

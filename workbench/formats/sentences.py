@@ -1,8 +1,8 @@
 """For readers that go sentence by sentence, or paragraph by paragraph, and not by arrays."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
@@ -41,19 +41,30 @@ class Paragraph:
 Item = Batch | Document | Sentence | Paragraph
 
 
+Part = TypeVar("Part")
+
+
+def gathered(
+    parts: Iterable[Part], length: Callable[[Part], int], size: int
+) -> Iterator[list[Part]]:
+    """Runs of parts, each ending with the one that brings its length up to `size`."""
+    run, held = [], 0
+    for part in parts:
+        run.append(part)
+        held += length(part)
+        if held >= size:
+            yield run
+            run, held = [], 0
+    if run:
+        yield run
+
+
 def sentence_batches(
     sentences: Iterable[tuple[Document | None, Sentence]], preview: bool
 ) -> Iterator[Batch]:
     """Each sentence comes with the document that it opens, if any."""
-    held, count = [], 0
-    for pair in sentences:
-        held.append(pair)
-        count += len(pair[1].tokens)
-        if count >= (_PREVIEW_TOKENS if preview else _BATCH_TOKENS):
-            yield _batch(held)
-            held, count = [], 0
-    if held:
-        yield _batch(held)
+    size = _PREVIEW_TOKENS if preview else _BATCH_TOKENS
+    return map(_batch, gathered(sentences, lambda pair: len(pair[1].tokens), size))
 
 
 def _batch(sentences: list[tuple[Document | None, Sentence]]) -> Batch:

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from workbench.core.errors import FileError, WorkbenchError, unknown
+from workbench.core.files import user_path
 from workbench.formats.batch import Batch
 from workbench.formats.names import plain_name
 from workbench.formats.reading import Reading
@@ -75,7 +76,7 @@ class WordClasses:
         if tagset in TAGSETS:
             self._table = _shipped(tagset)
         elif tagset not in (None, NO_TAGSET):
-            if not (path := Path(str(tagset)).expanduser()).is_file():
+            if not (path := user_path(str(tagset))).is_file():
                 known = unknown("tag set or file", str(tagset), [*TAGSETS, NO_TAGSET])
                 raise WorkbenchError(known)
             self._table = read_tagset(path)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from workbench.analyses.shared.context import STEP
 from workbench.core.errors import WorkbenchError
 from workbench.sessions.file import SessionFile, StepEntry, editing
 from workbench.sessions.study import Study, analysis
@@ -41,8 +42,8 @@ def _rename(study: Study, file: SessionFile, step: StepEntry, new: str) -> None:
             return [followed(key, item) for item in value]
         if not isinstance(value, str):
             return value
-        value = f"step:{value}" if key == "periods" and value == step.name else value
-        value = re.sub(rf"\bstep:{old}(?![\w-])", f"step:{new}", value)
+        value = f"{STEP}{value}" if key == "periods" and value == step.name else value
+        value = re.sub(rf"\b{STEP}{old}(?![\w-])", f"{STEP}{new}", value)
         return re.sub(rf'(?i)\bsteps\.("{old}"|{old}(?![\w-]))', f"steps.{quote_name(new)}", value)
 
     current = [
@@ -50,12 +51,12 @@ def _rename(study: Study, file: SessionFile, step: StepEntry, new: str) -> None:
     ]
     for other in file.steps:
         other.parameters = {key: followed(key, value) for key, value in other.parameters.items()}
-    key, step.name = f"step:{step.name}", new
+    key, step.name = f"{STEP}{step.name}", new
     renamed = Study(study.folder, study.name)
     renamed.file = file
     for other in current:
         assert other.result
-        inputs = [f"step:{new}" if each == key else each for each in other.result.inputs]
+        inputs = [f"{STEP}{new}" if each == key else each for each in other.result.inputs]
         context = renamed.context(other.name)
         other.result.asked = other.asked
         other.result.inputs = {each: context.fingerprint(each) for each in sorted(inputs)}
@@ -67,7 +68,7 @@ def remove_step(study: Study, name: str) -> None:
         users = [
             other.name
             for other in file.steps
-            if other.result and f"step:{name}" in other.result.inputs
+            if other.result and f"{STEP}{name}" in other.result.inputs
         ]
         if users:
             raise WorkbenchError(

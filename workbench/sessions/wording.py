@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
+from workbench.analyses.shared.context import STEP
 from workbench.core.commands import command
 from workbench.core.step import Option
 from workbench.sessions.file import StepEntry
@@ -21,7 +22,7 @@ def _given(
 
 
 def _needs_session(parameters: dict[str, Any]) -> bool:
-    return any("step:" in text or "steps." in text for text in map(str, parameters.values()))
+    return any(STEP in text or "steps." in text for text in map(str, parameters.values()))
 
 
 def command_line(analysis: str, parameters: dict[str, Any], session: str | None = None) -> str:

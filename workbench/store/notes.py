@@ -46,6 +46,9 @@ class Contents:
     queries: dict[str, str] = field(default_factory=dict)
     tables: tuple[str, ...] = ()
 
+    def codings_of(self, corpus: str) -> list[str]:
+        return [name for owner, name in self.anchors if owner == corpus]
+
 
 class Notes:
     def __init__(self, folder: Path) -> None:

@@ -13,7 +13,7 @@ from workbench.analyses.shared.counts import code_counts
 from workbench.analyses.shared.documents import counted
 from workbench.analyses.shared.fillers import Fillers
 from workbench.analyses.shared.selection import Selection
-from workbench.core.arrays import Ints, distinct
+from workbench.core.arrays import Ints, among, distinct
 from workbench.core.errors import WorkbenchError
 from workbench.core.step import Step, option
 from workbench.query.search import find
@@ -109,7 +109,7 @@ def simple_cells(
         others = distinct(others[others >= 0])
         others = others[selection.documents.take(corpus.document_of(others))]
         counts: Ints = np.bincount(corpus.codes.take(others), minlength=len(lexicon))
-        inside = np.append(others, -1).take(np.searchsorted(others, tokens)) == tokens
+        inside = among(tokens, others)
         if len(tokens) and not inside.any():
             raise WorkbenchError(f"The baseline {baseline} matches none of the tokens in the slot.")
         if not inside.all():

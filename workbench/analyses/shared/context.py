@@ -90,7 +90,7 @@ class Context:
     def coding(self, corpus: StoredCorpus, name: str) -> Coding:
         coding = Coding(self.folder.notes, corpus, name)
         if coding.anchor is None:
-            known = [n for owner, n in self.folder.notes.contents().anchors if owner == corpus.name]
+            known = self.folder.notes.contents().codings_of(corpus.name)
             raise WorkbenchError(unknown(f"coding of {corpus.name} called", name, known))
         self.inputs[f"coding:{corpus.name}/{name}"] = coding.fingerprint
         return coding

@@ -13,7 +13,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from workbench.analyses.shared.context import Context
-from workbench.core.arrays import Ints, Mask
+from workbench.core.arrays import Ints, Mask, among
 from workbench.core.errors import WorkbenchError
 from workbench.core.files import replacing
 from workbench.core.task import checkpoint, progress
@@ -93,7 +93,7 @@ def embedded(
         known = [keys[:0], *(m.keys() for m in earlier), *(own for own, _ in _saved(unfinished))]
         asked = np.flatnonzero(needed[listed])
         distinct, first = np.unique(keys[asked], return_index=True)
-        missing = np.sort(asked[first[~_among(distinct, np.sort(np.concatenate(known)))]])
+        missing = np.sort(asked[first[~among(distinct, np.sort(np.concatenate(known)))]])
         _embed(corpus, listed[missing], keys[missing], encoder, scheduler, unfinished)
         batches = chain(*(model.batches() for model in earlier), _saved(unfinished))
         write_sentence_vectors(
@@ -127,13 +127,6 @@ def _keys(corpus: StoredCorpus, sentences: Ints) -> Keys:
         progress("Reading the sentences", at, len(sentences))
         parts.append(keys_of(sentence_texts(corpus, sentences[at : at + _READ_SENTENCES])))
     return np.concatenate(parts)
-
-
-def _among(keys: Keys, ordered: Keys) -> Mask:
-    if not len(ordered):
-        return np.zeros(len(keys), dtype=np.bool_)
-    found: Mask = ordered.take(np.searchsorted(ordered, keys), mode="clip") == keys
-    return found
 
 
 def _earlier_models(folder: Folder, files: ModelFiles) -> list[SentenceVectors]:
@@ -189,7 +182,7 @@ def _once_each(batches: Iterator[tuple[Keys, Bytes]], keys: Keys) -> Iterator[tu
     for own, vectors in batches:
         progress("Storing the sentence vectors", done, len(ordered))
         places = np.searchsorted(ordered, own)
-        fresh = _among(own, ordered) & ~seen.take(places, mode="clip")
+        fresh = among(own, ordered) & ~seen.take(places, mode="clip")
         seen[places[fresh]] = True
         done += int(fresh.sum())
         if fresh.any():

@@ -1,7 +1,7 @@
 """What tells concordance lines apart in a token space, and the options that say so."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -19,9 +19,6 @@ from workbench.core.step import option
 from workbench.query.coding import FILLER, VARIANT
 from workbench.query.concordance import running_text
 from workbench.stats.mds import LANDMARKS
-
-if TYPE_CHECKING:
-    pass
 
 MAX_LABELS = 50
 

@@ -28,6 +28,11 @@ def _pairs(value: Any) -> Any:
 NamedValues = Annotated[list[str], BeforeValidator(_pairs)]
 
 
+def listed(texts: list[str]) -> list[str]:
+    """The items of a repeated option, each of which may hold several with commas between."""
+    return [item.strip() for text in texts for item in text.split(",") if item.strip()]
+
+
 def comma_separated(value: Any) -> Any:
     """`a,b` and `a b` as two items of a repeated option. Commas in parentheses stay."""
     if not isinstance(value, list | tuple):

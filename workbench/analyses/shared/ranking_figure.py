@@ -1,4 +1,4 @@
-"""A dot plot of the top of a ranked list of words."""
+"""Dot plots: the top of a ranked list of words, and estimates with their intervals."""
 
 import polars as pl
 
@@ -34,4 +34,14 @@ def ranking_figure(
             panels=panels,
             columns=2 if len(panels) == 4 else 3,
         )
+    ]
+
+
+def interval_layers(rows: pl.DataFrame, table: str, value: str, low: str, high: str) -> list[Layer]:
+    """One estimate a line, with its interval and a rule at 0. `row` is its place in `table`."""
+    y = [float(place) for place in range(rows.height)]
+    return [
+        Layer(kind="segments", x=[0], y=[-0.5], x2=[0], y2=[rows.height - 0.5], muted=True),
+        Layer(kind="segments", x=rows[low].to_list(), y=y, x2=rows[high].to_list(), y2=y),
+        Layer(kind="points", x=rows[value].to_list(), y=y, table=table, rows=rows["row"].to_list()),
     ]

@@ -6,7 +6,7 @@ from functools import partial
 
 import polars as pl
 
-from workbench.analyses.shared.context import Context
+from workbench.analyses.shared.context import STEP, Context
 from workbench.analyses.shared.documents import document_mask
 from workbench.analyses.shared.options import CorpusOptions, QueryOptions
 from workbench.analyses.shared.selection import Selection, select
@@ -44,7 +44,7 @@ def _with_queries(context: Context, title: str) -> str:
         text = earlier and earlier.parameters.get("query")
         return text if isinstance(text, str) else found[0]
 
-    return re.sub(r"step:[\w-]+", query, title)
+    return re.sub(rf"{STEP}[\w-]+", query, title)
 
 
 def group_values(

@@ -62,6 +62,16 @@ class Selection:
         masks = (self.kept[rows], self.unseen[rows], self.certain[rows])
         return Selection(self.documents, self.found.take(rows), *masks, self.coding)
 
+    def only(self, rows: Mask | Ints) -> "Selection":
+        """As if only these of `hits` had been found."""
+        return self.among(self._in_found(rows))
+
+    def _in_found(self, rows: Mask | Ints) -> Mask:
+        """Some of `hits`, as a mask of `found`."""
+        chosen = np.zeros_like(self.kept)
+        chosen[np.flatnonzero(self.kept)[rows]] = True
+        return chosen
+
     def within(self, documents: Mask) -> "Selection":
         part = replace(self, documents=self.documents & documents)
         return part if documents.all() else part.among(documents.take(self.found.documents))
@@ -81,8 +91,7 @@ class Selection:
 
     def sampled(self, rows: Ints) -> "Selection":
         """Only these of `hits`, drawn at random."""
-        kept = np.zeros_like(self.kept)
-        kept[np.flatnonzero(self.kept)[rows]] = True
+        kept = self._in_found(rows)
         judged = self.unseen | (self.kept & ~kept)
         # Hits that were dropped before the draw are no part of the sample.
         twice = self.twice_sampled or bool((self.unseen.any()) & (~self.unseen & ~self.kept).any())
@@ -114,11 +123,7 @@ class Selection:
 
     def lines(self, rows: Mask | Ints | None = None) -> Result:
         """The concordance of some of `hits`, to give back for a row of a result."""
-        if rows is None:
-            return concordance_of(self)
-        chosen = np.zeros_like(self.kept)
-        chosen[np.flatnonzero(self.kept)[rows]] = True
-        return concordance_of(self.among(chosen))
+        return concordance_of(self if rows is None else self.only(rows))
 
 
 class SelectedLines(Concordance):

@@ -100,10 +100,7 @@ class Neighbours:
         self._rows = rows.with_columns(**codes).filter(pl.Series(selection.kept))
 
     def _lines(self, chosen: Mask) -> Result:
-        kept = self._selection.kept
-        among = np.zeros_like(kept)
-        among[np.flatnonzero(kept)[chosen]] = True
-        selection = self._selection.among(among)
+        selection = self._selection.only(chosen)
         order = self._rows.filter(pl.Series(chosen)).select(pl.arg_sort_by("period", "rank"))
         hits = selection.hits.take(order.to_series().to_numpy())
         return Result({"hits": SimilarLines(selection, hits, None, "word")})

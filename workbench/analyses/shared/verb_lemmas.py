@@ -8,7 +8,7 @@ import polars as pl
 
 from workbench.analyses.shared.context import Context
 from workbench.analyses.shared.frame_rules import verbal_codes
-from workbench.analyses.shared.options import NamedValues, name_and_value
+from workbench.analyses.shared.options import NamedValues, listed, name_and_value
 from workbench.core.arrays import Ints
 from workbench.core.step import Step, option
 from workbench.store.corpus import StoredCorpus
@@ -44,11 +44,6 @@ class FrameOptions(Step):
         rare=True,
         ge=0,
     )
-
-
-def listed(texts: list[str]) -> list[str]:
-    """The items of a repeated option, each of which may hold several with commas between."""
-    return [item.strip() for text in texts for item in text.split(",") if item.strip()]
 
 
 def _key(lemma: pl.Expr) -> pl.Expr:

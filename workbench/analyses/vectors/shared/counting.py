@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import polars as pl
 
-from workbench.analyses.shared.counts import code_counts
+from workbench.analyses.shared.counts import code_counts, runs
 from workbench.analyses.shared.vocabulary import Types, token_mask
 from workbench.analyses.vectors.shared.recipe import Recipe
-from workbench.core.arrays import Ints, Mask, changes, spans
+from workbench.core.arrays import Ints, Mask, spans
 from workbench.core.errors import WorkbenchError
 from workbench.core.task import in_parallel, progress
 from workbench.stats import cooccurrence
@@ -109,8 +109,7 @@ class Counting:
         if recipe.context_kind == "dependency":
             _ = corpus.heads, self._bridging
         tokens = _LINKS_IN_BLOCK // (1 if recipe.context_kind == "dependency" else recipe.window)
-        before = np.cumsum(np.diff(edges)[stretches]) // (tokens // 2)
-        return np.split(stretches, np.flatnonzero(changes(before))[1:])
+        return runs(stretches, np.diff(edges), tokens // 2)
 
     def _positions(self, stretches: Ints) -> Ints | slice:
         edges = self.corpus.stretch_edges

@@ -161,3 +161,8 @@ def test_python_variables_are_not_tables(workspace):
     frame = pl.DataFrame({"a": [1]})  # noqa: F841
     with pytest.raises(WorkbenchError, match="does not exist"):
         workspace.sql("FROM frame")
+
+
+def test_a_copy_to_an_unknown_home_is_refused_clearly(workspace):
+    with pytest.raises(WorkbenchError, match="full path"):
+        workspace.sql("COPY (SELECT 1) TO '~no_such_user.csv'")

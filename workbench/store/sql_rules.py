@@ -82,7 +82,10 @@ def _check_target(literal: str, workspace: Path) -> None:
     found = re.fullmatch(r"'((?:[^']|'')*)'", literal)
     if not found or found[1].lower().startswith("file:"):
         raise WorkbenchError("COPY needs a plain file name in single quotes after TO.")
-    target = Path(found[1].replace("''", "'")).expanduser().resolve()
+    try:
+        target = Path(found[1].replace("''", "'")).expanduser().resolve()
+    except RuntimeError:  # an unknown ~user, or a loop of links
+        raise WorkbenchError(f"COPY cannot tell where {literal} is. Give its full path.") from None
     owned = any(target.is_relative_to(workspace / folder) for folder in _OWN_FOLDERS)
     if owned or ".duckdb" in target.name.lower() or workspace.is_relative_to(target):
         raise WorkbenchError(f"COPY may not write to {target}: it could overwrite stored work.")

@@ -10,22 +10,35 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from os import PathLike, fspath
 from types import NoneType, UnionType
-from typing import Annotated, Any, ClassVar, Literal, Self, Union, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Literal, Self, Union, cast, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.labels import Pick, label_of, pick_of
 from workbench.core.wording import unknown
 
 REQUIRED: Any = ...
 DEFAULT_SEED = 1
+MOST_MAIN_OPTIONS = 4
 
 
 def option(
-    default: Any, help: str, *, metavar: str = "", rare: bool = False, **bounds: float
+    default: Any,
+    help: str,
+    *,
+    metavar: str = "",
+    rare: bool = False,
+    label: str = "",
+    pick: Pick = "",
+    **bounds: float,
 ) -> Any:
-    """Declare a parameter. Forms hide `rare` ones at first. `bounds` are ge, gt, le and lt."""
-    extra: dict[str, Any] = {"json_schema_extra": {"metavar": metavar, "rare": rare}, **bounds}
+    """Declare a parameter. `bounds` are ge, gt, le and lt.
+
+    `rare` ones come last in forms. `label` and `pick` replace what core/labels.py has for the name.
+    """
+    shown = {"metavar": metavar, "rare": rare, "label": label, "pick": pick}
+    extra: dict[str, Any] = {"json_schema_extra": shown, **bounds}
     return Field(default, description=help, **extra)
 
 
@@ -47,6 +60,8 @@ class Option:
     repeated: bool = False  # it takes a list of values
     choices: tuple[str, ...] = ()
     rare: bool = False
+    label: str = ""  # what forms and reports call it
+    pick: Pick = ""  # the list that a form offers for it
 
     @property
     def switch(self) -> bool:
@@ -55,11 +70,6 @@ class Option:
     @property
     def flag(self) -> str:
         return flag_of(self.name)
-
-    @property
-    def label(self) -> str:
-        """The name in words, for forms and reports."""
-        return self.name.strip("_").replace("_", " ")
 
     @property
     def shown_default(self) -> str:
@@ -96,6 +106,8 @@ class Parameters(BaseModel):
     )
 
     positional: ClassVar[tuple[str, ...]] = ()
+    # The three or four options that its form opens with. The corpus need not be among them.
+    main_options: ClassVar[tuple[str, ...]] = ()
     not_offered: ClassVar[tuple[str, ...]] = ()  # inherited options that do not apply; left as None
     papers: ClassVar[tuple[str, ...]] = ()  # the references that a report's methods section names
 
@@ -114,12 +126,24 @@ class Parameters(BaseModel):
         return [cls._option(name) for name in dict.fromkeys(names) if name in offered]
 
     @classmethod
+    def main_option_names(cls) -> list[str]:
+        """`main_options`, or else the required options and then the first of the usual ones."""
+        options = [each for each in cls.options() if each.name != "corpus"]
+        if cls.main_options:
+            offered = {each.name for each in options}
+            return [name for name in cls.main_options if name in offered]
+        required = [each.name for each in options if each.required]
+        usual = [each.name for each in options if not each.required and not each.rare]
+        return required + usual[: max(MOST_MAIN_OPTIONS - len(required), 0)]
+
+    @classmethod
     def _option(cls, name: str) -> Option:
         info = cls.model_fields[name]
         extra = info.json_schema_extra if isinstance(info.json_schema_extra, dict) else {}
         kinds = _alternatives(info.annotation)
         lists = [get_args(kind)[0] for kind in kinds if get_origin(kind) is list]
         literals = [kind for kind in kinds + lists if get_origin(kind) is Literal]
+        metavar = str(extra.get("metavar") or name.upper())
         return Option(
             name=name,
             help=info.description or "",
@@ -129,8 +153,10 @@ class Parameters(BaseModel):
             kind=kinds[0] if kinds in ([bool], [int], [float]) else str,
             repeated=bool(lists),
             choices=tuple(str(choice) for kind in literals for choice in get_args(kind)),
-            metavar=str(extra.get("metavar") or name.upper()),
+            metavar=metavar,
             rare=bool(extra.get("rare")),
+            label=str(extra.get("label") or label_of(name, metavar)),
+            pick=cast(Pick, extra.get("pick")) or pick_of(name, metavar),
         )
 
     @classmethod

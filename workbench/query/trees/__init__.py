@@ -1,0 +1,1 @@
+"""CorpusSearch text -> conditions -> plan -> hits, on the trees of a Penn treebank."""

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from typing import Any
+from typing import Any, TextIO
 
 from workbench.core.result import Result
 from workbench.core.rows import Rows
@@ -15,6 +15,29 @@ SHOWN_ROWS = 40
 
 def note(text: str) -> None:
     print(printable(text), file=sys.stderr)
+
+
+def print_result(result: Result, table: str | None, *, is_saved: bool) -> None:
+    """The finding, a table unless it `is_saved` to a file, and the notes.
+
+    A terminal gets the table that a reader wants first. A pipe gets the main one, and no finding.
+    """
+    is_read = sys.stdout.isatty() and not is_saved
+    if is_read:
+        table = table or result.first_table
+    if is_read or sys.stderr.isatty():
+        print_finding(result, sys.stdout if is_read else sys.stderr)
+    if not is_saved:
+        print_table(result.rows(table))
+    print_notes(result, table)
+
+
+def print_finding(result: Result, stream: TextIO) -> None:
+    if finding := result.finding:
+        from rich.console import Console
+        from rich.text import Text
+
+        Console(file=stream).print(Text(printable(finding), "bold"), end="\n\n")
 
 
 def print_table(rows: Rows, limit: int = SHOWN_ROWS) -> None:

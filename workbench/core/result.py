@@ -8,6 +8,7 @@ import polars as pl
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.figure import Figure
+from workbench.core.finding import Finding
 from workbench.core.rows import FrameRows, Rows
 from workbench.core.wording import unknown
 
@@ -28,7 +29,7 @@ class Provenance:
 
 @dataclass
 class Result:
-    """Named tables (the first is the main one), figures, notes and provenance."""
+    """A finding, named tables (the first is the main one), figures, notes and provenance."""
 
     contents: Mapping[str, pl.DataFrame | Rows]
     figures: list[Figure] = field(default_factory=list)
@@ -36,6 +37,24 @@ class Result:
     line_sources: Mapping[str, LineSource] = field(default_factory=dict)  # by table
     provenance: Provenance | None = None
     failure: str | None = None  # the message, if the tables report a failure; the exit status is 1
+    facts: Mapping[str, Any] = field(default_factory=dict)  # for the finding, where no table has it
+    # The finding is only computed when it is read, so that a search or a pipe does not wait for it.
+    find: Callable[[], Finding] = Finding
+
+    @property
+    def finding(self) -> str:
+        """The result in a sentence or two. It is empty for a command that is no analysis."""
+        return str(self.find())
+
+    @property
+    def first_table(self) -> str:
+        """The name of the table that a reader wants first. It need not be the main one."""
+        name = self.find().table
+        return name if name in self.contents else self.names[0]
+
+    def first_columns(self, table: str) -> list[str]:
+        """The columns of a table that a reader wants first. If none are named, all are wanted."""
+        return list(self.find().columns.get(table, ()))
 
     @property
     def names(self) -> list[str]:
@@ -97,4 +116,5 @@ class Result:
 
     def __repr__(self) -> str:
         summary = f"tables: {', '.join(self.names)}"
-        return "\n".join([repr(self.rows().page(0, 10)), summary, *self.notes_on()])
+        lines = [self.finding, repr(self.rows().page(0, 10)), summary, *self.notes_on()]
+        return "\n".join(filter(None, lines))

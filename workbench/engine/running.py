@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import polars as pl
@@ -10,6 +10,7 @@ import polars as pl
 from workbench.core.commands import Command
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.core.figure import MAX_PANELS, Figure
+from workbench.core.finding import Finding, finder_of, finding_of_groups
 from workbench.core.result import Provenance, Result, Row
 from workbench.core.step import Parameters, Step
 from workbench.core.task import progress
@@ -41,7 +42,7 @@ def execute(context: Context, command: Command, parameters: Parameters) -> Resul
     if isinstance(parameters, CorpusOptions) and parameters.split_by:
         result = _for_each_group(context, command, parameters, parameters.split_by)
     else:
-        result = command.run(context, parameters)
+        result = _run_once(context, command, parameters)
     result.notes = list(dict.fromkeys([*context.notes, *result.notes]))
     values = parameters.model_dump(exclude_none=True)
     for figure in result.figures:
@@ -50,6 +51,16 @@ def execute(context: Context, command: Command, parameters: Parameters) -> Resul
         command.name, values, dict(sorted(context.inputs.items())), VERSION
     )
     return result
+
+
+def _run_once(context: Context, command: Command, parameters: Parameters) -> Result:
+    """The command's result, with its finding."""
+    result = command.run(context, parameters)
+    finder = finder_of(command.run)
+    if finder is None:
+        return result
+    notes = [*context.notes, *result.notes]
+    return replace(result, find=cache(lambda: finder(result, parameters).with_caveats(notes)))
 
 
 def _with_queries(context: Context, title: str) -> str:
@@ -103,13 +114,14 @@ def _for_each_group(
     context: Context, command: Command, options: CorpusOptions, name: str
 ) -> Result:
     values = group_values(context, options, name)
+    own_notes = list(context.notes)  # on what belongs to no group
     results: dict[str, Result] = {}
     failure = None
     for number, value in enumerate(values):
         progress(f"Groups of {name}", number, len(values))
         own = replace(context, group=(name, value), notes=[])
         try:
-            results[str(value)] = result = command.run(own, options)
+            results[str(value)] = result = _run_once(own, command, options)
             own.notes += result.notes
         except Cancelled:
             raise
@@ -141,7 +153,14 @@ def _for_each_group(
         return results[row[label]].line_sources[table](row, column)
 
     sources = {table: partial(lines, table) for r in results.values() for table in r.line_sources}
-    return Result(contents, _side_by_side(results), [], sources)
+    joined = Result(contents, _side_by_side(results), [], sources)
+
+    def find() -> Finding:
+        findings = {value: result.find() for value, result in results.items()}
+        left_out = [str(value) for value in values if str(value) not in results]
+        return finding_of_groups(name, label, findings, left_out).with_caveats(own_notes)
+
+    return replace(joined, find=cache(find)) if finder_of(command.run) else joined
 
 
 def _side_by_side(results: dict[str, Result]) -> list[Figure]:

@@ -21,7 +21,10 @@ _HIT_STYLE = "text-align: center; font-weight: bold"
 
 def result_html(result: Result) -> str:
     """The first figure, the first rows of the main table, the notes, and what else there is."""
-    parts = [_image(figure) for figure in result.figures[:1]]
+    parts = (
+        [f"<p><strong>{escape(printable(result.finding))}</strong></p>"] if result.finding else []
+    )
+    parts += [_image(figure) for figure in result.figures[:1]]
     parts += [_table(result.rows()), *map(_paragraph, result.notes_on())]
     if other_tables := result.names[1:]:
         parts.append(_paragraph(f"Other tables: {', '.join(other_tables)}."))

@@ -10,6 +10,7 @@ import polars as pl
 
 from workbench.core.figure import Figure
 from workbench.core.files import replacing
+from workbench.core.finding import Finding
 from workbench.core.result import Provenance, Result, Row
 from workbench.core.rows import FrameRows
 from workbench.store.folder import Folder
@@ -34,6 +35,7 @@ class Cache:
         index = {
             "digests": digests,
             "figures": [figure.model_dump() for figure in result.figures],
+            "finding": vars(result.find()),
             "notes": result.notes,
             "lines": list(result.line_sources),
             "provenance": vars(result.provenance),
@@ -60,7 +62,8 @@ class Cache:
                 name: pl.read_ipc((directory / f"{number}.arrow").read_bytes())
                 for number, name in enumerate(index["digests"])
             }
-        except (OSError, ValueError, pl.exceptions.PolarsError):
+            finding = Finding(**index["finding"])
+        except (OSError, KeyError, ValueError, pl.exceptions.PolarsError):
             return None
 
         def lines(table: str, row: Row, column: str | None) -> Result:
@@ -69,7 +72,8 @@ class Cache:
         figures = [Figure.model_validate(figure) for figure in index["figures"]]
         sources = {table: partial(lines, table) for table in index["lines"]}
         provenance = Provenance(**index["provenance"])
-        return Result(tables, figures, index["notes"], sources, provenance), index["digests"]
+        result = Result(tables, figures, index["notes"], sources, provenance, find=lambda: finding)
+        return result, index["digests"]
 
     def keep_only(self, keys: Collection[str]) -> None:
         for directory in self._root.glob("*"):

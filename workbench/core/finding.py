@@ -1,0 +1,111 @@
+"""What a result says first: its finding, and the table and columns that bear it out."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from workbench.core.phrases import listing
+from workbench.core.wording import counted
+
+if TYPE_CHECKING:
+    from workbench.core.result import Result
+
+_Run = TypeVar("_Run", bound=Callable[..., "Result"])
+_GROUPS_NAMED = 4
+_LEFT_OUT = re.compile(r"((?:Left out|Dropped)\b.{0,70}?)\.(?: |$)")
+
+
+class Caveat(str):
+    """A note without which the finding would mislead. The finding ends with its `brief` form."""
+
+    brief: str
+
+    def __new__(cls, note: str, brief: str = "") -> Self:
+        caveat = super().__new__(cls, note)
+        caveat.brief = brief
+        return caveat
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One or two sentences that claim no more than the result's tests showed."""
+
+    claim: str = ""  # one short sentence, which stands for the group under --group
+    detail: str = ""  # a second sentence
+    table: str = ""  # the table that a reader wants first, if that is not the main one
+    # For each table, the columns to show first. Those that it lacks are passed over, and an
+    # interval (NAME_low and NAME_high) follows the column NAME without being listed.
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    caveats: Sequence[str] = ()  # what was held or left out, each in a few words
+
+    def __str__(self) -> str:
+        caveats = "; ".join(self.caveats)
+        if caveats:
+            caveats = f"({caveats[0].upper()}{caveats[1:]}.)"
+        return " ".join(filter(None, [self.claim, self.detail, caveats]))
+
+    def with_caveats(self, notes: Iterable[str]) -> Self:
+        """With those of the notes that are a `Caveat`, or that say briefly what was left out."""
+        briefs = filter(None, map(_brief, notes))
+        return replace(self, caveats=list(dict.fromkeys([*briefs, *self.caveats])))
+
+
+def _brief(note: str) -> str:
+    if isinstance(note, Caveat):
+        return note.brief
+    found = _LEFT_OUT.match(note)
+    return found[1][0].lower() + found[1][1:] if found else ""
+
+
+Finder = Callable[["Result", Any], Finding]
+
+
+def leads_with(finder: Finder) -> Callable[[_Run], _Run]:
+    """Declare an analysis's finding, above its `run`. `finder` takes the result and the options."""
+
+    def declare(run: _Run) -> _Run:
+        vars(run)["finder"] = finder
+        return run
+
+    return declare
+
+
+def finder_of(run: Callable[..., "Result"]) -> Finder | None:
+    finder: Finder | None = vars(run).get("finder")
+    return finder
+
+
+def finding_of_groups(
+    name: str, label: str, findings: Mapping[str, Finding], left_out: Sequence[str]
+) -> Finding:
+    """The claims of the groups of `--group name`, whose values are in the column `label`."""
+    groups_with: dict[str, list[str]] = {}
+    for group, finding in findings.items():
+        groups_with.setdefault(finding.claim, []).append(group)
+    named = list(groups_with.items())[:_GROUPS_NAMED]
+    claims = [f"{listing(groups, 4)}: {claim.removesuffix('.')}" for claim, groups in named]
+    detail = ""
+    if others := len(findings) - sum(len(groups) for _, groups in named):
+        detail = f"The table has {counted(others, 'more group')}."
+
+    groups_under: dict[str, list[str]] = {}
+    for group, finding in findings.items():
+        for caveat in finding.caveats:
+            groups_under.setdefault(caveat, []).append(group)
+    caveats = [
+        caveat if len(groups) == len(findings) else f"for {listing(groups, 3)}, {caveat}"
+        for caveat, groups in groups_under.items()
+    ]
+    if len(caveats) > 2 * _GROUPS_NAMED:
+        caveats[2 * _GROUPS_NAMED - 1 :] = ["see the notes for more"]
+    if left_out:
+        caveats.append(f"left out: {listing(left_out, 3)}")
+
+    columns = {
+        table: [label, *names]
+        for each in findings.values()
+        for table, names in each.columns.items()
+    }
+    table = next(filter(None, (finding.table for finding in findings.values())), "")
+    return Finding(f"By {name}. {'. '.join(claims)}.", detail, table, columns, caveats)

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 import polars as pl
 import polars.selectors as cs
 
+from workbench.core.errors import WorkbenchError
+
 BATCH_ROWS = 50_000
 # Results are compared to this precision, since processors differ in the last digits of a float.
 SIGNIFICANT_DIGITS = 9
@@ -33,6 +35,10 @@ class Rows(ABC):
 
     def frame(self) -> pl.DataFrame:
         return pl.concat(self.batches())
+
+    def trees(self) -> Iterator[str]:
+        """The text of a .psd file, in pieces: for each row, its tree in labelled brackets."""
+        raise WorkbenchError("Only a concordance can be written as trees. Write a .csv file.")
 
     def digest(self) -> str:
         """A short hash of the names and values, by which sessions compare results."""

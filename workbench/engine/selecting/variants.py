@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from workbench.core.arrays import Mask
 from workbench.core.errors import WorkbenchError
-from workbench.core.wording import counted
+from workbench.core.wording import counted, unknown
 from workbench.engine.selecting.coded_samples import Weighting
 from workbench.query.coding import VARIANT
 from workbench.query.concordance import Concordance
@@ -71,6 +71,32 @@ def as_variants(labels: list[str], parts: Sequence["Selection"]) -> "Selection":
         weighting=weighting,
         rejected=rejected,
     )
+
+
+def variants_from_column(selection: "Selection", text: str | None) -> "Selection":
+    """For --variants-from COLUMN or COLUMN=A,B: the column's values become the competing forms."""
+    if text is None:
+        return selection
+    name, _, listed = (part.strip() for part in text.partition("="))
+    if name not in selection.found.columns:
+        raise WorkbenchError(unknown("column of codes", name, selection.found.columns))
+    values = selection.found.columns[name].cast(pl.String)
+    present = values.filter(pl.Series(selection.kept)).drop_nulls().unique().sort().to_list()
+    labels = list(dict.fromkeys(part.strip() for part in listed.split(","))) if listed else present
+    for label in labels:
+        # One group of --group may well lack a form.
+        if label not in values and label not in _declared(selection.found.columns[name]):
+            raise WorkbenchError(unknown(f"value of {name}", label, present))
+    variant = values.cast(pl.Enum(labels), strict=False).alias(VARIANT)
+    selection = replace(selection, found=selection.found.with_columns(**{VARIANT: variant}))
+    has_form = variant.is_not_null().to_numpy()
+    if selection.coding and name in selection.coding.columns:
+        return selection.keep_passing(has_form, [name])
+    return selection.take_found(has_form)
+
+
+def _declared(column: pl.Series) -> list[str]:
+    return column.dtype.categories.to_list() if isinstance(column.dtype, pl.Enum) else []
 
 
 def _sample_labels(hits: Hits) -> pl.Series:

@@ -29,6 +29,7 @@ Pick = Literal[
     "step",
     "steps",
     "subcorpus",  # a condition on documents, which is built from their fields' values
+    "subcorpus_name",  # a saved one
     "unit",
     "word_class",
     "word_classes",

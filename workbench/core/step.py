@@ -123,7 +123,7 @@ class Parameters(BaseModel):
         owners = [inspect.get_annotations(owner) for owner in cls.__mro__]
         names = [*cls.positional, *(name for owner in owners for name in owner), *cls.model_fields]
         offered = cls.model_fields.keys() - set(cls.not_offered)
-        return [cls._option(name) for name in dict.fromkeys(names) if name in offered]
+        return [cls.option_named(name) for name in dict.fromkeys(names) if name in offered]
 
     @classmethod
     def main_option_names(cls) -> list[str]:
@@ -137,7 +137,7 @@ class Parameters(BaseModel):
         return required + usual[: max(MOST_MAIN_OPTIONS - len(required), 0)]
 
     @classmethod
-    def _option(cls, name: str) -> Option:
+    def option_named(cls, name: str) -> Option:
         info = cls.model_fields[name]
         extra = info.json_schema_extra if isinstance(info.json_schema_extra, dict) else {}
         kinds = _alternatives(info.annotation)
@@ -172,7 +172,7 @@ class Parameters(BaseModel):
                 given[name] = value = fspath(value)
             if name not in cls.model_fields or name in cls.not_offered:
                 raise WorkbenchError(unknown("option", name, [each.name for each in cls.options()]))
-            if isinstance(value, str | int | float) and cls._option(name).repeated:
+            if isinstance(value, str | int | float) and cls.option_named(name).repeated:
                 given[name] = [value]
         try:
             return cls.model_validate(given, context={"read_files": read_files})
@@ -188,7 +188,7 @@ class Parameters(BaseModel):
         name = str(fault["loc"][0])
         shown = name.upper() if name in cls.positional else flag_of(name)
         if fault["type"] == "missing":
-            return f"{shown} is needed: {cls._option(name).help}"
+            return f"{shown} is needed: {cls.option_named(name).help}"
         if isinstance(fault["input"], str | int | float | list | tuple):
             value = " ".join(str(fault["input"]).split())[:60]
             return f"{shown} cannot be '{value}'. {reason}."

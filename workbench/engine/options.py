@@ -88,7 +88,7 @@ class CorpusOptions(Step):
     corpus: str = option(REQUIRED, "The corpus.")
     where: str | None = option(
         None,
-        "Use only the documents that meet this SQL condition, such as year > 1900.",
+        "Use only some of the texts: a saved subcorpus, or an SQL condition such as year > 1900.",
         metavar="SQL",
     )
     group: Annotated[str | None, BeforeValidator(joined_names)] = option(
@@ -127,8 +127,8 @@ class QueryOptions(CorpusOptions):
 
     query: HitSource | None = option(
         None,
-        "Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT with a "
-        "cpos column.",
+        "A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's hits; "
+        "or a SELECT with a cpos column.",
     )
     variant: NamedValues = option(
         [],

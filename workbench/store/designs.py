@@ -1,13 +1,16 @@
-"""The unit and the held fields of each corpus: those that the user set, or else a guess.
+"""The unit and the held fields of each corpus (the user's, or else a guess), and its subcorpora.
 
-A corpus file is never changed, so a user's setting is a small file of its own, designs/NAME.toml.
+A corpus file is never changed, so the user's settings are a small file, designs/NAME.toml.
 It applies again when a corpus of that name is imported anew.
 """
 
 import re
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 import tomli_w
@@ -19,6 +22,7 @@ from workbench.store.folder import Folder
 
 DOCUMENT = "document"
 NOTHING_HELD = "none"
+_SUBCORPORA = "subcorpora"
 _PREFIX = r"(?:(?:text|doc|document|letter|main)_)?"
 _UNIT_NAMES = [  # the best first
     re.compile(rf"{_PREFIX}(?:{names})(?:_?(?:id|name))?")
@@ -64,16 +68,33 @@ def _path(folder: Folder, corpus: str) -> Path:
     return folder.path / "designs" / f"{corpus.lower()}.toml"
 
 
-def chosen_settings(folder: Folder, corpus: str) -> dict[str, str]:
-    """Those of `unit` and `hold` that the user has set."""
-    path = _path(folder, corpus)
+def _read(path: Path) -> dict[str, Any]:
     if not path.exists():
         return {}
     try:
         stored = tomllib.loads(path.read_text(encoding="utf-8"))
     except (OSError, ValueError) as error:
-        reason = f"it cannot be read ({error}). Delete it, and use `workbench corpus design`."
-        raise FileError(path, None, reason) from None
+        raise FileError(
+            path, None, f"it cannot be read ({error}). Mend it, or delete it."
+        ) from None
+    if not isinstance(stored.get(_SUBCORPORA, {}), dict):
+        raise FileError(path, None, f"{_SUBCORPORA} must be a table of names and conditions.")
+    return stored
+
+
+@contextmanager
+def _editing(folder: Folder, corpus: str) -> Iterator[dict[str, Any]]:
+    path = _path(folder, corpus)
+    with locked(path, 30):
+        stored = _read(path)
+        yield stored
+        with replacing(path) as partial:
+            partial.write_text(tomli_w.dumps(stored), encoding="utf-8")
+
+
+def chosen_settings(folder: Folder, corpus: str) -> dict[str, str]:
+    """Those of `unit` and `hold` that the user has set."""
+    stored = _read(_path(folder, corpus))
     return {name: str(stored[name]) for name in ("unit", "hold") if name in stored}
 
 
@@ -82,16 +103,30 @@ def corpus_design(folder: Folder, corpus: StoredCorpus) -> DesignSetting:
 
 
 def save_design(folder: Folder, corpus: str, settings: dict[str, str]) -> None:
-    """Store `unit`, `hold` or both, and keep the other as it is."""
-    path = _path(folder, corpus)
-    with locked(path, 30), replacing(path) as partial:
-        text = tomli_w.dumps(chosen_settings(folder, corpus) | settings)
-        partial.write_text(text, encoding="utf-8")
+    """Store `unit`, `hold` or both, and keep the rest as it is."""
+    with _editing(folder, corpus) as stored:
+        stored.update(settings)
+
+
+def saved_subcorpora(folder: Folder, corpus: str) -> dict[str, str]:
+    """The SQL condition of each subcorpus, by its name."""
+    stored = _read(_path(folder, corpus)).get(_SUBCORPORA, {})
+    return {name: str(stored[name]) for name in sorted(stored)}
+
+
+def save_subcorpus(folder: Folder, corpus: str, name: str, condition: str | None) -> None:
+    """None removes it. Letter case does not tell names apart."""
+    with _editing(folder, corpus) as stored:
+        earlier = stored.get(_SUBCORPORA, {})
+        stored[_SUBCORPORA] = {old: earlier[old] for old in earlier if old.lower() != name.lower()}
+        if condition is not None:
+            stored[_SUBCORPORA][name] = condition
 
 
 def copy_design(folder: Folder, corpus: str, new_name: str) -> None:
-    if settings := chosen_settings(folder, corpus):
-        save_design(folder, new_name, settings)
+    if settings := _read(_path(folder, corpus)):
+        with _editing(folder, new_name) as stored:
+            stored.update(settings)
 
 
 def forget_design(folder: Folder, corpus: str) -> None:

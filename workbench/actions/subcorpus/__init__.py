@@ -1,0 +1,1 @@
+"""Save, list and remove subcorpora."""

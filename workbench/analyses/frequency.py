@@ -37,6 +37,7 @@ class Frequency(QueryOptions, PeriodOptions, DesignOptions):
     the rarefied counts. The table `differences` tests those.
     """
 
+    main_options = ("query", "periods", "where", "group")
     handles_groups = True
     mended_faults = (
         "Intervals were too narrow where a period had few texts. Rarefied counts now have them.",

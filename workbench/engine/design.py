@@ -9,6 +9,7 @@ from pydantic import BeforeValidator
 
 from workbench.core.arrays import Ints, Mask
 from workbench.core.errors import WorkbenchError
+from workbench.core.finding import Caveat
 from workbench.core.step import Step, option
 from workbench.core.wording import counted, some_of, unknown
 from workbench.engine.context import Context
@@ -127,15 +128,20 @@ def designs_of(
         design = Design(_units(corpus, field, documents), own_strata, documents)
         used = design.take(chosen)
         if used.unit_count < min(FEWEST_UNITS, used.by_documents().unit_count):
+            few = f"only {counted(used.unit_count, 'value')} of {field}"
             context.note(
-                f"These texts have only {counted(used.unit_count, 'value')} of {field}, so their "
-                "documents are the units. The result describes these texts, not the language."
+                Caveat(
+                    f"These texts have {few}, so their documents are the units. The result "
+                    "describes these texts, not the language.",
+                    f"{few}, so this describes these texts, not the language",
+                )
             )
             design = design.by_documents()
         elif field != DOCUMENT:
-            context.note(f"The unit is the {field}.")
+            context.note(Caveat(f"The unit is the {field}.", f"unit: {field}"))
         if used.stratum_count > 1:
-            context.note(f"Held constant: {', '.join(held)}.")
+            names = ", ".join(held)
+            context.note(Caveat(f"Held constant: {names}.", f"held constant: {names}"))
         designs.append(design)
     return designs
 
@@ -154,9 +160,11 @@ def design_of(
 
 def confounded_note(options: DesignOptions, what: str) -> str:
     """`what` is the other thing that varies, such as "time"."""
-    return (
-        f"The effects of {' and '.join(options.held)} and of {what} cannot be told apart, since "
-        "they do not overlap. --hold none leaves the first out of account."
+    held = " and ".join(options.held)
+    return Caveat(
+        f"The effects of {held} and of {what} cannot be told apart, since they do not overlap. "
+        "--hold none leaves the first out of account.",
+        f"{held} cannot be told apart from {what}",
     )
 
 
@@ -170,8 +178,13 @@ def note_contrasts(
 
     if few := listed(contrasts.by_documents & ~contrasts.too_little):
         context.note(
-            f"With fewer than {FEWEST_UNITS} values of {options.unit} on one side, documents are "
-            f"the units for: {few}. There the result describes these texts, not the language."
+            Caveat(
+                f"With fewer than {FEWEST_UNITS} values of {options.unit} on one side, documents "
+                f"are the units for: {few}. There the result describes these texts, not the "
+                "language.",
+                f"too few values of {options.unit} in {few}: there this describes the texts, not "
+                "the language",
+            )
         )
     if confounded := listed(contrasts.confounded):
         context.note(confounded_note(options, f"being in {confounded}"))

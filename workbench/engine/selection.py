@@ -37,7 +37,7 @@ from workbench.engine.selecting.code_filters import (
 from workbench.engine.selecting.coded_samples import Weighting
 from workbench.engine.selecting.listed_hits import listed_hits
 from workbench.engine.selecting.sql_conditions import sql_formula
-from workbench.engine.selecting.variants import as_variants
+from workbench.engine.selecting.variants import as_variants, variants_from_column
 from workbench.engine.sources import Inline, table_of_hits
 from workbench.engine.timeline import Timeline, document_mask
 from workbench.query.coding import VARIANT, Coding
@@ -49,6 +49,7 @@ from workbench.query.phrase import phrase_query
 from workbench.query.samples import drawn_sample, with_sample
 from workbench.query.scope import AllOf, Formula, Mixed, OnDocuments, Scope
 from workbench.query.search import attributes_read, find
+from workbench.query.trees.text import is_tree_query
 from workbench.store.corpus import StoredCorpus
 from workbench.store.runs import rows_in
 from workbench.store.sql_rules import is_select, words_in
@@ -308,6 +309,7 @@ def _narrowed(context: Context, options: QueryOptions, selection: Selection) -> 
     corpus = selection.corpus
     selection = selection.in_documents(document_mask(context, corpus, options.where))
     selection = apply_keep(context, with_coding(context, selection, options), options)
+    selection = variants_from_column(selection, getattr(options, "variants_from", None))
     selection = _with_slot_values(context, selection, options)
     if context.group and not by_documents(corpus, context.group[0]):
         selection = selection.in_group(*context.group)
@@ -340,6 +342,11 @@ def _found(context: Context, query: str | Inline | None, options: QueryOptions) 
         raise WorkbenchError("""Give a CORPUS and a QUERY, such as: sotu '[lemma="give"]'""")
     corpus = context.corpus(options.corpus)
     everything = np.ones(corpus.documents.height, dtype=np.bool_)
+    if isinstance(query, str) and is_tree_query(query):
+        from workbench.engine.selecting.tree_hits import tree_hits
+
+        hits, searched = tree_hits(context, corpus, query)
+        return Selection.of(hits, everything).in_documents(searched)
     if isinstance(query, str) and query.strip().startswith(STEP) and "." not in query:
         rows = context.step(query).rows()
         if isinstance(rows, FromSelection):

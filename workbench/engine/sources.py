@@ -25,6 +25,7 @@ from workbench.engine.text_check import check_against_text
 from workbench.formats.names import plain_name
 from workbench.formats.tables.sheet import read_sheet, read_text
 from workbench.query.concordance import ANCHOR
+from workbench.query.trees.text import names_definition_file, self_contained
 from workbench.store.corpus import StoredCorpus
 from workbench.store.sql_lineage import Corpora
 from workbench.store.sql_rules import is_select
@@ -115,9 +116,19 @@ def _inline_lines(value: Any, info: ValidationInfo) -> Any:
     return value
 
 
+def with_definitions(value: Any, info: ValidationInfo) -> Any:
+    """A tree query with the text of its definition files, so that a session holds it."""
+    if isinstance(value, str) and names_definition_file(value):
+        return self_contained(value, user_file(".", info))
+    return value
+
+
 Source = Annotated[str | Inline, BeforeValidator(_inline_table)]
 Lines = Annotated[Inline, BeforeValidator(_inline_lines)]  # a text file, or a list in Python
-HitSource = Annotated[str | Inline, BeforeValidator(_inline_hits)]  # or CQL, but never a file
+# A query or a table of hits, but never a file.
+HitSource = Annotated[
+    str | Inline, BeforeValidator(_inline_hits), BeforeValidator(with_definitions)
+]
 
 
 def table_of(context: Context, source: str | Inline) -> pl.DataFrame:

@@ -16,6 +16,7 @@ class Extend(IntakeOptions):
     New raw text is annotated with the same model, language, speller and tag set as the corpus.
     """
 
+    main_options = ("paths", "metadata")
     positional = ("corpus", "paths")
 
     corpus: str = option(REQUIRED, "The corpus.")

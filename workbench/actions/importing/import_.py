@@ -18,6 +18,7 @@ class Import(IntakeOptions):
     the same command resumes it. The result is the overview that `corpus show` gives.
     """
 
+    main_options = ("paths", "name", "metadata", "sizes")
     positional = ("name", "paths")
 
     name: str = option(REQUIRED, "The name of the new corpus.")

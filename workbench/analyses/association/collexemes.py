@@ -47,6 +47,7 @@ class Collexemes(QueryOrTableOptions, PeriodOptions, StrengthOptions, DesignOpti
     distinctive analysis, `significant` comes from permutations of whole units.
     """
 
+    main_options = ("query", "slot", "by_period", "periods")
     mended_faults = ("The test of `significant` missed words that few documents have.",)
     papers = (papers.COLLOSTRUCTIONS, papers.PERIODIZATION)
 

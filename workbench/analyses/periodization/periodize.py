@@ -50,6 +50,7 @@ class Periodize(QueryOrTableOptions, PeriodOptions, DesignOptions):
     meaning, `semtyp` ranks each stage's fillers against its neighbours, and `map` plots them.
     """
 
+    main_options = ("query", "by", "periods", "where")
     mended_faults = (
         "The test of stages missed changes of meaning, and could not pass on a short series. A "
         "boundary inside pooled periods is now a range.",

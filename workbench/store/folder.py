@@ -11,7 +11,15 @@ import duckdb
 from platformdirs import user_data_path
 
 from workbench.core.errors import Cancelled, WorkbenchError
-from workbench.core.files import clear_leftovers, locked, replacing, user_path
+from workbench.core.files import (
+    clear_leftovers,
+    files_in,
+    locked,
+    patiently,
+    remove_file,
+    replacing,
+    user_path,
+)
 from workbench.core.task import interruptible
 from workbench.core.wording import unknown
 from workbench.store.code_places.places import describe_coded_words
@@ -39,6 +47,18 @@ def check_name(kind: str, name: str) -> str:
     return name
 
 
+@contextmanager
+def _naming_a_holder(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except PermissionError as error:
+        if str(path) not in (error.filename, error.filename2):
+            raise
+        raise WorkbenchError(
+            f"Cannot change {path}: {error.strerror}. If another program has it open, close that."
+        ) from None
+
+
 class Folder:
     """One workspace on disk. A file stays open until another process replaces it."""
 
@@ -51,8 +71,7 @@ class Folder:
         self._open: dict[Path, tuple[tuple[int, int, int], Database]] = {}
 
     def names(self, kind: Kind) -> list[str]:
-        files = (self.path / FOLDERS[kind]).glob("[!.]*.duckdb")
-        return sorted(file.stem for file in files)
+        return sorted(file.stem for file in files_in(self.path / FOLDERS[kind], ".duckdb"))
 
     def file(self, kind: Kind, name: str) -> Path:
         """The file of an existing corpus or model. As in SQL, letter case does not matter."""
@@ -116,7 +135,11 @@ class Folder:
         """
         target = self._path_for_new(kind, name, replace)
         self.clear_leftovers()
-        with locked(target, 0), replacing(target) as partial:
+        with (
+            _naming_a_holder(target),
+            locked(target, 0),
+            replacing(target, while_open=True) as partial,
+        ):
             self._path_for_new(kind, name, replace)
             try:
                 spill = {"temp_directory": f"{partial}.spill", "memory_limit": "1GB"}
@@ -168,7 +191,7 @@ class Folder:
             renamed = False
             try:
                 with self.notes.moving_codings(source.stem, new_name):
-                    source.rename(target)
+                    patiently(lambda: source.rename(target))
                     renamed = True
             except BaseException as error:
                 if renamed:  # the codings could not be saved
@@ -179,8 +202,8 @@ class Folder:
 
     def remove(self, kind: Kind, name: str) -> None:
         path = self.file(kind, name)
-        with locked(path, 0):
+        with _naming_a_holder(path), locked(path, 0):
             if kind == "corpus":
                 self._describe_coded_words(name)
             self._open.pop(path, None)
-            path.unlink()
+            remove_file(path)

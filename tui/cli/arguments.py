@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from workbench.core.commands import Command, commands
 from workbench.core.errors import WorkbenchError
+from workbench.core.shell import STOP_PARSING
 from workbench.core.version import VERSION
 from workbench.core.wording import unknown
 
@@ -82,14 +83,18 @@ def _add_option(parser: Any, option: "Option") -> None:
 
 
 def command_parser(found: Command) -> argparse.ArgumentParser:
-    from workbench.core.step import RECORDING_OPTIONS  # late, since it imports pydantic
+    # These are imported late, since they import pydantic.
+    from workbench.core.step import RECORDING_OPTIONS
+    from workbench.engine.query_file import QUERY_FILE, optional_query, takes_query_file
 
     declared = found.parameters
     description = f"{found.summary} {inspect.cleandoc(declared.__doc__ or '')}"
     parser = _Parser(f"workbench {found.name}", description=description, allow_abbrev=False)
     rare = parser.add_argument_group("less common options")
     for option in declared.options():
-        _add_option(rare if option.rare else parser, option)
+        _add_option(rare if option.rare else parser, optional_query(option))
+    if takes_query_file(declared):
+        _add_option(parser, QUERY_FILE)
     shared = parser.add_argument_group("output")
     shared.add_argument(
         "--table", dest="_table", metavar="NAME", help="Output this table instead of the main one."
@@ -129,7 +134,7 @@ def parse_arguments(words: list[str]) -> Request:
     general.add_argument("-h", "--help", action="store_true")
     general.add_argument("--version", action="version", version=f"workbench {VERSION}")
     general.add_argument("words", nargs=argparse.REMAINDER)
-    top = general.parse_args(words)
+    top = general.parse_args(words[1:] if words[:1] == [STOP_PARSING] else words)
     words = top.words
     if words[:1] == [DEMO]:
         top = general.parse_args(words[1:], top)

@@ -18,6 +18,7 @@ full precision. Notes and progress go to standard error. Every command takes the
 | option | |
 |---|---|
 | `-w`, `--workspace FOLDER` | Default: `WORKBENCH_WORKSPACE` or your user data folder. |
+| `--query-file FILE` | Read QUERY from a text file, in the commands that take one. |
 | `--table NAME` | Output this table of the result instead of the main one. |
 | `-o FILE` | Write the table as .csv, .tsv, .xlsx, .parquet or .json. |
 | `--plot FILE`, `--figure NAME` | Draw the first figure, or the named one, as .svg, .pdf or .png. |

@@ -75,6 +75,14 @@ def class_of(tag: str, table: dict[str, str]) -> str | None:
     return found
 
 
+def tagset_with(tag: str) -> tuple[str, str] | None:
+    """The first tag set that has exactly this tag, and the word class that it gives it."""
+    for name in TAGSETS[1:]:
+        if word_class := _shipped(name).get(tag.upper()):
+            return name, word_class
+    return None
+
+
 def load_tagset(given: str) -> Tagset:
     """The tag set that a user names with --tagset."""
     if given in (*TAGSETS, NO_TAGSET):

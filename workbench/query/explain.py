@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from difflib import get_close_matches
 
+import numpy as np
 import polars as pl
 
 from workbench.query import tree
@@ -19,6 +20,7 @@ _TAG_SET = 200  # an attribute with no more values than this has them listed
 def explain_no_hits(
     corpus: StoredCorpus, text: str, word_lists: Mapping[str, list[str]]
 ) -> list[str]:
+    """Sentences on the parts of a CQL query that match nothing, and on what the corpus has."""
     query = parse(text)
     compiler = Compiler(corpus, query, word_lists)
     notes = []
@@ -36,8 +38,8 @@ def explain_no_hits(
             and comparison.operator == "="
             and not compiler.token(comparison).mask.any()
         ]
-        reason = " ".join(reasons) or "Its conditions never hold together."
-        notes.append(f"{written} (column {token.column}) matches no token. {reason}".strip())
+        reason = " ".join(dict.fromkeys(reasons)) or "Its conditions never hold together."
+        notes.append(f"{written} matches no token. {reason}")
     for region in tree.nodes(query, tree.Region):
         if not len(compiler.regions(region).spans):
             notes.append(_no_region(compiler, region))
@@ -60,6 +62,28 @@ def _no_region(compiler: Compiler, region: tree.Region) -> str:
     return note
 
 
+def _tags_of_the_class(corpus: StoredCorpus, tag: str) -> str | None:
+    """If the tag is one of another tag set: this corpus's tags for the same word class."""
+    from workbench.annotation.word_classes import tagset_with
+
+    lexicon = corpus.lexicon
+    known = tagset_with(tag)
+    if not known or "upos" not in lexicon.names:
+        return None
+    if value_mask(lexicon["pos"].values, [tag], "c", as_words=True).any():
+        return None
+    tagset, word_class = known
+    counts = lexicon.counts * lexicon["upos"].codes_with([word_class])
+    used = np.count_nonzero(np.bincount(lexicon["pos"].ids, counts))
+    if not used:
+        return None
+    tags = " ".join(lexicon["pos"].by_frequency(counts).head(min(used, 12)))
+    return (
+        f"{tag} is a tag of the set {tagset}, and this corpus has other tags. "
+        f"Its tags for the class {word_class} are {tags}."
+    )
+
+
 def _near(corpus: StoredCorpus, name: str, text: tree.Text) -> str:
     """Hints for a value that the attribute `name` never has."""
 
@@ -69,6 +93,10 @@ def _near(corpus: StoredCorpus, name: str, text: tree.Text) -> str:
     if name in ("word", "lc", "norm") and (splits := splits_of(corpus, text.value)):
         tokens = " ".join(map(quoted, splits[0]))
         return f"This corpus splits {text.value} into several tokens. Search for {tokens}."
+    if name == "pos" and (advice := _tags_of_the_class(corpus, text.value)):
+        return advice
+    if r"\..*" in text.value:
+        return "In a simple search, * alone stands for any letters, as in happi*."
     common = corpus.lexicon.source(name).by_frequency(corpus.lexicon.counts)
     for flag, cause in (
         ("l", "as plain text"),

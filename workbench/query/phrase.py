@@ -1,4 +1,4 @@
-"""Plain words, typed without any query syntax."""
+"""One word of a simple search: its spellings, and the tokens that a corpus splits it into."""
 
 import re
 
@@ -77,14 +77,17 @@ def _any_spelling(corpus: StoredCorpus, word: str) -> tuple[str, bool]:
     return f"[norm={quoted(norm)} | word={written}]", True
 
 
+def word_query(corpus: StoredCorpus, word: str, *, is_one_token: bool = False) -> str:
+    """CQL for a word in any spelling and letter case, split as this corpus splits it."""
+    whole, occurs = _any_spelling(corpus, word)
+    if is_one_token:
+        return whole
+    known = [whole] if occurs or _is_fused_form(corpus, word) else []
+    for pieces in splits_of(corpus, word):
+        known.append(" ".join(_any_spelling(corpus, piece)[0] for piece in pieces))
+    known = known or [whole]
+    return known[0] if len(known) == 1 else f"({' | '.join(known)})"
+
+
 def phrase_query(corpus: StoredCorpus, text: str) -> str:
-    """CQL for the words in any spelling and letter case, split as this corpus splits them."""
-    parts = []
-    for word in text.split():
-        whole, occurs = _any_spelling(corpus, word)
-        known = [whole] if occurs or _is_fused_form(corpus, word) else []
-        for pieces in splits_of(corpus, word):
-            known.append(" ".join(_any_spelling(corpus, piece)[0] for piece in pieces))
-        known = known or [whole]
-        parts.append(known[0] if len(known) == 1 else f"({' | '.join(known)})")
-    return " ".join(parts)
+    return " ".join(word_query(corpus, word) for word in text.split())

@@ -5,7 +5,6 @@ import re
 import lark
 
 from workbench.core.errors import QueryError
-from workbench.query.phrase import is_phrase
 
 # These patterns are tried on the rest of the query, from the place where parsing stopped.
 _KNOWN_FAULTS = {
@@ -48,9 +47,8 @@ def _reason(text: str, place: int, error: lark.UnexpectedInput) -> str:
     before, rest = text[:place], text[place:]
     if not text.strip():
         return 'the query is empty. Try "word" or [lemma="word"].'
-    if is_phrase(text):
-        quoted = " ".join(f'"{word}"' for word in text.split()[:8])
-        return f"words go in double quotes, and in a shell the query in single ones: '{quoted}'"
+    if re.match(r"\s*(word|lemma|pos|upos|tag|lc|norm)\s*!?=", text):
+        return "a condition on a token goes in square brackets, as in [lemma='go']."
     if re.match(r"\s*\w+\s*=", text):
         return "named queries (NAME = ...) are not supported. Use --session and --step NAME."
     for pattern, reason in _KNOWN_FAULTS.items():
@@ -62,6 +60,11 @@ def _reason(text: str, place: int, error: lark.UnexpectedInput) -> str:
     for pattern, reason in _KNOWN_LEADS.items():
         if re.search(pattern, before[-200:]) and rest.strip():
             return reason
+    if re.match(r"[\w{*]", rest) and before.count("[") == before.count("]"):
+        return (
+            "a query with quotes or square brackets is CQL, where every word needs quotes: "
+            "'going' 'to' [pos='VB']. A simple search has neither: going to _VB."
+        )
     names = getattr(error, "accepts", None) or getattr(error, "allowed", None) or ()
     expected = " or ".join(wording for name, wording in _WORDING.items() if name in names)
     found = "the query ends too soon"

@@ -59,7 +59,8 @@ class WorkspaceMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             unit: The metadata field, such as the author, whose documents are alike and so count
@@ -276,8 +277,8 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus, unless the numbers come from a table.
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             by_period: Compare each period with the others.
             against: Another construction to compare this one with.
             with_: A second slot, whose fillers covary with the first's.
@@ -300,7 +301,8 @@ class WorkspaceMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -356,8 +358,8 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus.
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             window: Tokens on each side of the hit. Default: 5.
             left: Tokens to the left. Default: --window.
             right: Tokens to the right. Default: --window.
@@ -379,7 +381,8 @@ class WorkspaceMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -645,7 +648,8 @@ class WorkspaceMethods:
             reference: Another corpus to compare with.
             against: The documents to compare with. Without --where, all others are compared with
                 them.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -712,7 +716,8 @@ class WorkspaceMethods:
                 the number that is as significant in this corpus as 20 were in Hou & Smith's.
             min_documents: Number of late documents that those tokens must come from. Default: 5,
                 from 3 units, or fewer in a small corpus. With --min-late the default is 1.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             rules: paper follows Hou & Smith: a passive that keeps an object is active, and a verb
@@ -771,7 +776,8 @@ class WorkspaceMethods:
             corpus: The corpus.
             verb: Only these verbs, separated by commas.
             tokens: Add the table `tokens`, with the cpos, lemma and frame of every verb token.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -830,8 +836,8 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus.
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             sample_size: The number of hits to rarefy to. Default: that of the smallest period that
                 has at least a third of the median.
             beside: Another query for the same table and plot.
@@ -848,7 +854,8 @@ class WorkspaceMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -914,8 +921,8 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus, unless the numbers come from a table.
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             series: In place of a corpus, a table with the columns year, count, size and perhaps
                 series.
             fillers: Fit one curve for each of the N most frequent fillers of the slot.
@@ -941,7 +948,8 @@ class WorkspaceMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -1067,7 +1075,8 @@ class WorkspaceMethods:
             reference: Another corpus to compare with.
             against: The documents to compare with. Without --where, all others are compared with
                 them.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             unit: The metadata field, such as the author, whose documents are alike and so count
@@ -1136,7 +1145,8 @@ class WorkspaceMethods:
                 the number that is as significant in this corpus as 20 were in Hou & Smith's.
             min_documents: Number of late documents that those tokens must come from. Default: 5,
                 from 3 units, or fewer in a small corpus. With --min-late the default is 1.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             rules: paper follows Hou & Smith: a passive that keeps an object is active, and a verb
@@ -1209,8 +1219,8 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus, unless the numbers come from a table.
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             by: What to compare periods by. Several of the first four may be combined. Default:
                 frequency.
             vectors: For --by meaning. A model of word vectors. Default: one that is built from the
@@ -1239,7 +1249,8 @@ class WorkspaceMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -1299,8 +1310,8 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus.
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             map: Map the lines. Predictions 2 to 4 need the map.
             min_distance: Minimum number of tokens from the start of a prime to the start of its
                 target. Default: 20.
@@ -1330,7 +1341,8 @@ class WorkspaceMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -1387,8 +1399,8 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus, unless the numbers come from a table.
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             sentences: A file to use in place of a corpus. Each line is a sentence with [MASK] in
                 it.
             model: A name on the Hugging Face hub, or a folder. Default:
@@ -1416,7 +1428,8 @@ class WorkspaceMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -1463,8 +1476,8 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus.
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             count: Only count the hits.
             sort: Sort keys, separated by commas: a position (L1, R2.pos), before, text, after, a
                 slot (verb.lemma), a metadata field or a code. Add ' desc' to reverse a key.
@@ -1484,7 +1497,8 @@ class WorkspaceMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -1681,8 +1695,8 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus.
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             examples: A file with one example sentence on each line.
             model: A name on the Hugging Face hub, or a folder. Default:
                 sentence-transformers/all-MiniLM-L6-v2.
@@ -1699,7 +1713,8 @@ class WorkspaceMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -1815,8 +1830,8 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus.
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             attribute: The attribute whose values are listed. Default: lc.
             variant: One of several competing forms. Repeat it, in place of QUERY.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
@@ -1829,7 +1844,8 @@ class WorkspaceMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -1868,6 +1884,52 @@ class WorkspaceMethods:
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+        """
+
+    def subcorpus_list(
+        self,
+        corpus: str | None = None,
+    ) -> Result:
+        """List the saved subcorpora, with their sizes.
+
+        A subcorpus is a condition, so it takes in the texts that are added to its corpus later.
+
+        Args:
+            corpus: The corpus. Default: all.
+        """
+
+    def subcorpus_remove(
+        self,
+        corpus: str,
+        name: str,
+    ) -> Result:
+        """Forget a saved subcorpus. Its texts stay in the corpus.
+
+        Steps that used the subcorpus hold its condition, and still run.
+
+        Args:
+            corpus: The corpus.
+            name: The subcorpus.
+        """
+
+    def subcorpus_save(
+        self,
+        corpus: str,
+        name: str,
+        *,
+        where: str,
+        replace: bool | None = False,
+    ) -> Result:
+        """Save some of a corpus's texts under a name, for use in any analysis.
+
+        Give the name to --where or --against in place of the condition. A session records the
+        condition itself, so its steps keep their texts if you change or remove the subcorpus.
+
+        Args:
+            corpus: The corpus.
+            name: The name of the subcorpus.
+            where: The condition that its documents meet, such as genre = 'news' AND year > 1900.
+            replace: Replace a subcorpus of that name.
         """
 
     def surprisal(
@@ -1915,8 +1977,8 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus.
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             phrases: Number of predictable phrases to list for each period. Default: 10.
             reference_query: The query for --reference, if its tags differ.
             variant: One of several competing forms. Repeat it, in place of QUERY.
@@ -1936,7 +1998,8 @@ class WorkspaceMethods:
             reference: Another corpus to compare with.
             against: The documents to compare with. Without --where, all others are compared with
                 them.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             estimator: kneser-ney: a smoothed model, trained on the same amount of other text in
@@ -2001,7 +2064,8 @@ class WorkspaceMethods:
                 punctuation, symbols, foreign words, or nouns of one or two characters. none: keep
                 all n-grams. Default: none.
             ignore_case: Count 'The' and 'the' as the same word.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -2069,8 +2133,8 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus.
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             model: A transformer in place of --vectors: its name on the Hugging Face hub, or a
                 folder.
             sample: Maximum number of lines for each label. Default: all, or 1,000 without a QUERY.
@@ -2105,7 +2169,8 @@ class WorkspaceMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -2373,7 +2438,8 @@ class WorkspaceMethods:
                 all n-grams. Default: none.
             ignore_case: Count 'The' and 'the' as the same word.
             min_count: Minimum number of hits that a feature must have in total. Default: 1.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -2427,7 +2493,8 @@ class CorpusMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             unit: The metadata field, such as the author, whose documents are alike and so count
@@ -2641,8 +2708,8 @@ class CorpusMethods:
         distinctive analysis, `significant` comes from permutations of whole units.
 
         Args:
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             by_period: Compare each period with the others.
             against: Another construction to compare this one with.
             with_: A second slot, whose fillers covary with the first's.
@@ -2665,7 +2732,8 @@ class CorpusMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -2719,8 +2787,8 @@ class CorpusMethods:
         the windows are, and near 1 if it is all in one.
 
         Args:
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             window: Tokens on each side of the hit. Default: 5.
             left: Tokens to the left. Default: --window.
             right: Tokens to the right. Default: --window.
@@ -2742,7 +2810,8 @@ class CorpusMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -2823,7 +2892,8 @@ class CorpusMethods:
             reference: Another corpus to compare with.
             against: The documents to compare with. Without --where, all others are compared with
                 them.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -2888,7 +2958,8 @@ class CorpusMethods:
                 the number that is as significant in this corpus as 20 were in Hou & Smith's.
             min_documents: Number of late documents that those tokens must come from. Default: 5,
                 from 3 units, or fewer in a small corpus. With --min-late the default is 1.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             rules: paper follows Hou & Smith: a passive that keeps an object is active, and a verb
@@ -3016,7 +3087,8 @@ class CorpusMethods:
         Args:
             verb: Only these verbs, separated by commas.
             tokens: Add the table `tokens`, with the cpos, lemma and frame of every verb token.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -3073,8 +3145,8 @@ class CorpusMethods:
         by the rarefied counts. The table `differences` tests those.
 
         Args:
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             sample_size: The number of hits to rarefy to. Default: that of the smallest period that
                 has at least a third of the median.
             beside: Another query for the same table and plot.
@@ -3091,7 +3163,8 @@ class CorpusMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -3155,8 +3228,8 @@ class CorpusMethods:
         the draws.
 
         Args:
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             series: In place of a corpus, a table with the columns year, count, size and perhaps
                 series.
             fillers: Fit one curve for each of the N most frequent fillers of the slot.
@@ -3182,7 +3255,8 @@ class CorpusMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -3242,7 +3316,8 @@ class CorpusMethods:
             reference: Another corpus to compare with.
             against: The documents to compare with. Without --where, all others are compared with
                 them.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             unit: The metadata field, such as the author, whose documents are alike and so count
@@ -3309,7 +3384,8 @@ class CorpusMethods:
                 the number that is as significant in this corpus as 20 were in Hou & Smith's.
             min_documents: Number of late documents that those tokens must come from. Default: 5,
                 from 3 units, or fewer in a small corpus. With --min-late the default is 1.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             rules: paper follows Hou & Smith: a passive that keeps an object is active, and a verb
@@ -3380,8 +3456,8 @@ class CorpusMethods:
         plots them.
 
         Args:
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             by: What to compare periods by. Several of the first four may be combined. Default:
                 frequency.
             vectors: For --by meaning. A model of word vectors. Default: one that is built from the
@@ -3410,7 +3486,8 @@ class CorpusMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -3468,8 +3545,8 @@ class CorpusMethods:
         direction.
 
         Args:
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             map: Map the lines. Predictions 2 to 4 need the map.
             min_distance: Minimum number of tokens from the start of a prime to the start of its
                 target. Default: 20.
@@ -3499,7 +3576,8 @@ class CorpusMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -3554,8 +3632,8 @@ class CorpusMethods:
         or --variant, each period or variant is probed separately. This needs the extra `neural`.
 
         Args:
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             sentences: A file to use in place of a corpus. Each line is a sentence with [MASK] in
                 it.
             model: A name on the Hugging Face hub, or a folder. Default:
@@ -3583,7 +3661,8 @@ class CorpusMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -3670,8 +3749,8 @@ class CorpusMethods:
         counts the words in the slot, for each period or group if --periods or --group is given.
 
         Args:
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             count: Only count the hits.
             sort: Sort keys, separated by commas: a position (L1, R2.pos), before, text, after, a
                 slot (verb.lemma), a metadata field or a code. Add ' desc' to reverse a key.
@@ -3691,7 +3770,8 @@ class CorpusMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -3752,8 +3832,8 @@ class CorpusMethods:
         With --periods, each period has its own neighbours. This needs the extra `neural`.
 
         Args:
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             examples: A file with one example sentence on each line.
             model: A name on the Hugging Face hub, or a folder. Default:
                 sentence-transformers/all-MiniLM-L6-v2.
@@ -3770,7 +3850,8 @@ class CorpusMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -3841,8 +3922,8 @@ class CorpusMethods:
         and `share` is of that period's hits. With --attribute word, capitals are told apart too.
 
         Args:
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             attribute: The attribute whose values are listed. Default: lc.
             variant: One of several competing forms. Repeat it, in place of QUERY.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
@@ -3855,7 +3936,8 @@ class CorpusMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -3864,6 +3946,44 @@ class CorpusMethods:
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+        """
+
+    def subcorpus_list(
+        self,
+    ) -> Result:
+        """List the saved subcorpora, with their sizes.
+
+        A subcorpus is a condition, so it takes in the texts that are added to its corpus later.
+        """
+
+    def subcorpus_remove(
+        self,
+        name: str,
+    ) -> Result:
+        """Forget a saved subcorpus. Its texts stay in the corpus.
+
+        Steps that used the subcorpus hold its condition, and still run.
+
+        Args:
+            name: The subcorpus.
+        """
+
+    def subcorpus_save(
+        self,
+        name: str,
+        *,
+        where: str,
+        replace: bool | None = False,
+    ) -> Result:
+        """Save some of a corpus's texts under a name, for use in any analysis.
+
+        Give the name to --where or --against in place of the condition. A session records the
+        condition itself, so its steps keep their texts if you change or remove the subcorpus.
+
+        Args:
+            name: The name of the subcorpus.
+            where: The condition that its documents meet, such as genre = 'news' AND year > 1900.
+            replace: Replace a subcorpus of that name.
         """
 
     def surprisal(
@@ -3909,8 +4029,8 @@ class CorpusMethods:
         five bands of surprisal, `phrases` the commonest predictable phrases, and `hits` every hit.
 
         Args:
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             phrases: Number of predictable phrases to list for each period. Default: 10.
             reference_query: The query for --reference, if its tags differ.
             variant: One of several competing forms. Repeat it, in place of QUERY.
@@ -3930,7 +4050,8 @@ class CorpusMethods:
             reference: Another corpus to compare with.
             against: The documents to compare with. Without --where, all others are compared with
                 them.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             estimator: kneser-ney: a smoothed model, trained on the same amount of other text in
@@ -3993,7 +4114,8 @@ class CorpusMethods:
                 punctuation, symbols, foreign words, or nouns of one or two characters. none: keep
                 all n-grams. Default: none.
             ignore_case: Count 'The' and 'the' as the same word.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -4059,8 +4181,8 @@ class CorpusMethods:
         document.
 
         Args:
-            query: Plain words or a CQL query; or step:NAME for an earlier step's hits; or a SELECT
-                with a cpos column.
+            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
+                hits; or a SELECT with a cpos column.
             model: A transformer in place of --vectors: its name on the Hugging Face hub, or a
                 folder.
             sample: Maximum number of lines for each label. Default: all, or 1,000 without a QUERY.
@@ -4095,7 +4217,8 @@ class CorpusMethods:
             coded: How to count hits that are only partly coded. auto: scale up a sample that
                 workbench drew, and otherwise count exactly. sample: the coded hits are a random
                 sample of each period. exact: never scale up. Default: auto.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
@@ -4214,7 +4337,8 @@ class CorpusMethods:
                 all n-grams. Default: none.
             ignore_case: Count 'The' and 'the' as the same word.
             min_count: Minimum number of hits that a feature must have in total. Default: 1.
-            where: Use only the documents that meet this SQL condition, such as year > 1900.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages

@@ -5,7 +5,6 @@ import pytest
 from tests.corpora import add_corpus
 from workbench import WorkbenchError
 from workbench.core.errors import QueryError
-from workbench.query.phrase import phrase_query
 
 
 @pytest.fixture
@@ -86,9 +85,10 @@ def test_a_query_that_finds_nothing_says_why(corpus, query, words):
     assert all(word in result.notes[0] for word in words), result.notes
 
 
-def test_plain_words_become_a_phrase(workspace, corpus):
-    query = phrase_query(workspace.folder.corpus("c"), "freedom doesn't mean")
-    assert corpus.search(query).table["text"].to_list() == ["Freedom does n't mean"]
+def test_plain_words_become_a_phrase(corpus):
+    assert corpus.search("freedom doesn't mean").table["text"].to_list() == [
+        "Freedom does n't mean"
+    ]
 
 
 def test_any_text_gives_hits_or_a_clear_error(corpus):

@@ -9,7 +9,6 @@ import pytest
 from tests.corpora import add_batches, add_corpus
 from tests.store.test_regions import batches_of, stored
 from workbench.formats.batch import DOCUMENT, Batch, Document, Multiwords
-from workbench.query.phrase import phrase_query
 from workbench.query.search import find
 from workbench.tui.search.completion import Completer
 from workbench.tui.search.passage import passage
@@ -58,7 +57,7 @@ def test_both_apostrophes_make_one_type(workspace, mixed):
     assert mixed.frequency('"n.t"').table["types"].to_list() == [1]
     same = add_corpus(workspace, "same", [("a", 1900, "n't n’t")])
     assert len(same.search("a:[] b:[] :: a.word = b.word")) == 1
-    assert len(mixed.search(phrase_query(workspace.folder.corpus("mixed"), "don’t"))) == 1
+    assert len(mixed.search("don’t")) == 1
 
 
 @pytest.mark.parametrize("query", ["[word=$w]", "[word=RE($w)]", "[word=$w%c]"])

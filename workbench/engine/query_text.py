@@ -52,7 +52,7 @@ def _check_for_lost_quotes(context: Context, text: str) -> None:
             continue
         written = f"{left.name}{comparison.operator}"
         advice = (
-            f"{written}{right.name} compares two attributes. To search for the text {right.name}, "
+            f"{right.name} has no quotes, so it is read as an attribute. To search for that text, "
             f"write [{written}'{right.name}']."
         )
         if sys.platform != "win32":
@@ -60,7 +60,7 @@ def _check_for_lost_quotes(context: Context, text: str) -> None:
             continue
         raise QueryError(
             f"{advice} PowerShell removes double quotes from a query, and keeps single ones. "
-            f"To compare the attributes, write [{written}_.{right.name}].",
+            f"To compare two attributes, write [{written}_.{right.name}].",
             right.column,
         )
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from workbench.core.commands import Command, commands
+from workbench.core.figure_style import style_options
 from workbench.core.step import RECORDING_OPTIONS, Option
 from workbench.engine.sources import HitSource, Lines, Source
 
@@ -37,6 +38,7 @@ _TYPES_BY_NAME = {
     "context": "int | str",
     "correct": "Mapping[str, str] | Sequence[str]",
     "early": "str | Span",
+    "figure_size": "str | tuple[float, float]",
     "group": "Sequence[str]",
     "hold": "Sequence[str]",
     "late": "str | Span",
@@ -67,7 +69,9 @@ class Method:
         options = self.command.parameters.options()
         if self.of_corpus:
             options = options[1:]
-        return [*options, *RECORDING_OPTIONS] if self.command.is_analysis else options
+        if self.command.is_analysis:
+            return [*options, *RECORDING_OPTIONS, *style_options()]
+        return options
 
     @property
     def returns_frame(self) -> bool:

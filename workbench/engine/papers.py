@@ -1,4 +1,4 @@
-"""References for the methods paragraph of a report."""
+"""References for the methods section of a report."""
 
 VNC = (
     "Gries, S. Th. & Hilpert, M. (2008). The identification of stages in diachronic data: "
@@ -37,4 +37,12 @@ EMERGING_TRANSITIVES = (
 TYPICALITY = (
     "Degaetano-Ortlieb, S. & Teich, E. (2016). Information-based modeling of diachronic linguistic "
     "change: from typicality to productivity. Proceedings of LaTeCH 2016, 165-173."
+)
+CONSTANT_RATE = (
+    "Kroch, A. (1989). Reflexes of grammar in patterns of language change. Language Variation "
+    "and Change 1(3), 199-244."
+)
+MIXED_MODELS = (
+    "Bates, D., Mächler, M., Bolker, B. & Walker, S. (2015). Fitting linear mixed-effects models "
+    "using lme4. Journal of Statistical Software 67(1)."
 )

@@ -1,41 +1,61 @@
-"""Drawing figures for print. Series differ in markers and dashes too, for greyscale printing."""
+"""Drawing figures for print: their size, their grid of panels and their legends."""
 
 import io
 import math
+import textwrap
 import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from workbench.core.figure import Figure, Layer, Panel
+from workbench.core.figure import Figure, Panel
+from workbench.core.figure_style import FigureStyle, inches
+from workbench.output.looks import Look, looks
+from workbench.output.panels import Handles, PanelPainter
+from workbench.output.point_labels import label_points
+from workbench.output.small_panels import in_small_panels
 from workbench.output.target import writing
 from workbench.output.text import printable_lines
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Canvas
+
 FIGURE_ENDINGS = (".svg", ".pdf", ".png")
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
-_MARKERS = "os^DvPX*"
-_DASHES = ["-", "--", "-.", ":"]
-_HATCHES = ["", "////", "....", "\\\\\\\\", "xxxx"]
-_GREY = "#8c8c8c"
-_STYLE: dict[Any, Any] = {
-    "font.size": 9,
-    "axes.titlesize": 9,
+TEXT_WIDTH = 6.3  # inches: that of an A4 page between its margins
+_LETTER_WIDTH = 0.0082  # inches for each point of the font's size, on average
+_LONGEST_LEGEND_NAME = 60
+# For the scripts that matplotlib's own font lacks. Those that are installed are used.
+_OTHER_FONTS = (
+    *("Noto Sans CJK JP", "Noto Sans CJK SC", "Noto Sans Devanagari", "Noto Sans Thai"),
+    *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Nirmala UI", "Leelawadee UI"),
+    *("Segoe UI Historic", "Arial Unicode MS", "Hiragino Sans"),
+)
+_SETTINGS: dict[Any, Any] = {
+    "axes.titlesize": "medium",
     "axes.titlelocation": "left",
+    "axes.titlepad": 4,
+    "axes.linewidth": 0.6,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-6, 12),
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
     "legend.frameon": False,
+    "legend.handlelength": 2.6,
+    "legend.columnspacing": 1.4,
     "hatch.linewidth": 0.4,
     "text.parse_math": False,  # a $ in a corpus is a dollar sign
+    "text.usetex": False,
     "svg.hashsalt": "workbench",
     "svg.fonttype": "none",
     "pdf.fonttype": 42,
-    "savefig.dpi": 200,
+    "savefig.dpi": 300,
+    "savefig.bbox": "standard",
 }
-_drawing = threading.Lock()  # matplotlib's settings are global
+_drawing = threading.RLock()  # matplotlib's settings are global
 
 
 def save_figure(figure: Figure, path: Path) -> None:
@@ -43,68 +63,40 @@ def save_figure(figure: Figure, path: Path) -> None:
         file.write(rendered(figure, path.suffix.lower()[1:]))
 
 
-def rendered(figure: Figure, kind: str) -> bytes:
+def rendered(figure: Figure, kind: str, *, titled: bool = True) -> bytes:
     """The figure as svg, pdf or png. The same figure gives the same bytes."""
-    import matplotlib
-    from matplotlib.figure import Figure as Canvas
-
-    figure = Figure.model_validate(_with_printable_text(figure.model_dump()))
-    columns = min(figure.columns, len(figure.panels))
-    rows = math.ceil(len(figure.panels) / columns)
-    width = 6.5 if columns == 1 else min(4.5 * columns, 11)
-    height = _row_height(figure, rows, width / columns)
-    with _drawing, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        canvas = Canvas((width, height * rows + 0.3), layout="constrained")
-        widths = [panel.width for panel in figure.panels[:columns]]
-        shared = figure.shared_axes
-        grid = canvas.subplots(
-            rows, columns, squeeze=False, width_ratios=widths, sharex=shared, sharey=shared
-        )
-        labels = list(
-            dict.fromkeys(
-                layer.label
-                for p in figure.panels
-                for layer in p.layers
-                if layer.label and not layer.muted
-            )
-        )
-        for axes, panel in zip(grid.flat, figure.panels, strict=False):
-            _draw_panel(axes, panel, labels)
-        for axes in grid.flat[len(figure.panels) :]:
-            axes.set_visible(False)
-        entries = {
-            label: handle
-            for axes in canvas.axes
-            for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
-        }
-        if len(entries) > 1:
-            names = [label.removeprefix("\u200b") for label in entries]
-            across = max(1, min(len(names), int(width * 13 / (max(map(len, names)) + 6))))
-            canvas.legend(
-                list(entries.values()), list(entries), loc="outside lower center", ncols=across
-            )
-        canvas.suptitle(figure.title, x=0.01, ha="left", fontsize=10, wrap=True)
-        if any(layer.texts for panel in figure.panels for layer in panel.layers):
-            canvas.draw_without_rendering()
-            canvas.set_layout_engine("none")
-            for axes, panel in zip(grid.flat, figure.panels, strict=False):
-                _label_points(axes, panel)
-        output = io.BytesIO()
-        undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
-        canvas.savefig(output, format=kind, metadata=undated)
+    output = io.BytesIO()
+    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
+    sheet = _Sheet(figure, titled=titled)
+    with _settings(sheet.font_size):
+        sheet.draw().savefig(output, format=kind, metadata=undated)
     return output.getvalue()
 
 
-def _row_height(figure: Figure, rows: int, panel_width: float) -> float:
-    """In inches, with room for a line of text for each named tick."""
-    if any(panel.square for panel in figure.panels):
-        height = panel_width * 0.9
-    elif rows == 1:
-        height = 3.9
-    else:
-        height = 2.9
-    return max(height, 0.17 * max(len(panel.y_ticks) for panel in figure.panels) + 0.8)
+def matplotlib_figure(figure: Figure) -> "Canvas":
+    """The figure as it would be saved, for a user to go on with."""
+    sheet = _Sheet(figure, titled=True)
+    with _settings(sheet.font_size):
+        return sheet.draw()
+
+
+def printed_title(figure: Figure) -> str:
+    """The title that stands above the figure, or else in its caption."""
+    return in_small_panels(figure.styled()).title
+
+
+@contextmanager
+def _settings(font_size: float) -> Iterator[None]:
+    import matplotlib
+    from matplotlib.font_manager import get_font_names
+
+    installed = set(get_font_names())
+    fonts = ["DejaVu Sans", *(name for name in _OTHER_FONTS if name in installed), "sans-serif"]
+    settings = _SETTINGS | {"font.size": font_size, "font.family": fonts}
+    with _drawing, matplotlib.rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        warnings.filterwarnings("ignore", "constrained_layout not applied")  # the size is too small
+        yield
 
 
 def _with_printable_text(value: Any) -> Any:
@@ -118,120 +110,150 @@ def _with_printable_text(value: Any) -> Any:
     return value
 
 
-def _draw_panel(axes: Any, panel: Panel, labels: list[str]) -> None:
-    right = axes.twinx() if any(layer.right_axis for layer in panel.layers) else None
-    tops: dict[float, float] = {}
-    for layer in panel.layers:
-        number = labels.index(layer.label) if layer.label in labels else 0
-        _draw_layer(right if layer.right_axis else axes, layer, number, tops)
-    axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
-    if right:
-        right.set_ylabel(panel.right_label)
-        right.spines["right"].set_visible(True)
-    if panel.from_zero:
-        for each in filter(None, (axes, right)):
-            each.set_ylim(bottom=0)
-    if panel.x_ticks:
-        slant = {"rotation": 40, "ha": "right"} if sum(map(len, panel.x_ticks)) > 50 else {}
-        axes.set_xticks(range(len(panel.x_ticks)), panel.x_ticks, **slant)
-    elif all(float(x).is_integer() for layer in panel.layers for x in layer.x):
-        axes.xaxis.get_major_locator().set_params(integer=True)
-    if panel.y_ticks:
-        axes.set_yticks(range(len(panel.y_ticks)), panel.y_ticks)
-    if panel.square:
-        is_shared = len(axes.get_shared_x_axes().get_siblings(axes)) > 1
-        axes.set_aspect("equal", adjustable="box" if is_shared else "datalim")
+class _Sheet:
+    """The layout of one figure. Lengths are in inches."""
 
+    def __init__(self, figure: Figure, *, titled: bool) -> None:
+        self._style = style = figure.style or FigureStyle()
+        plain = _with_printable_text(figure.styled().model_dump(exclude={"style"}))
+        self._figure = figure = in_small_panels(Figure.model_validate(plain))
+        self._panels = figure.panels
+        self._title = figure.title if titled else ""
+        size = inches(style.figure_size) if style.figure_size else figure.size
+        self._width = size[0] if size else TEXT_WIDTH
+        self._columns = self._fitting_columns()
+        self._rows = math.ceil(len(self._panels) / self._columns)
+        panel_width = self._width / self._columns
+        self.font_size = 9.0 if panel_width > 4 else 8.0 if panel_width > 1.8 else 7.0
+        self._height = size[1] if size else self._natural_height()
 
-def _draw_layer(axes: Any, layer: Layer, number: int, tops: dict[float, float]) -> None:
-    colour = _GREY if layer.muted else _COLOURS[number % len(_COLOURS)]
-    marker = _MARKERS[number % len(_MARKERS)]
-    # A legend leaves out labels that start with an underscore.
-    style = {
-        "color": colour,
-        "label": "\u200b" + layer.label if layer.label.startswith("_") else layer.label,
-    }
-    x, y = np.array(layer.x), np.array(layer.y)
-    match layer.kind:
-        case "line":
-            dashes = _DASHES[number % len(_DASHES)]
-            marked = layer.markers and len(x) <= 80
-            axes.plot(x, y, dashes, marker=marker if marked else "", ms=3.5, lw=1.3, **style)
-            if layer.low:
-                axes.fill_between(x, layer.low, layer.high, color=colour, alpha=0.15, lw=0)
-        case "points":
-            many = len(x) > 400
-            axes.scatter(
-                x,
-                y,
-                s=5 if many else 14,
-                marker=marker,
-                lw=0,
-                alpha=0.5 if many else 0.9,
-                rasterized=len(x) > 5_000,
-                **style,
-            )
-            if layer.low:
-                axes.vlines(x, layer.low, layer.high, color=colour, lw=1)
-        case "bars":
-            bottoms = np.array([tops.get(place, 0.0) for place in layer.x])
-            gap = np.diff(np.unique(x)).min() if len(set(layer.x)) > 1 else 1
-            hatch = _HATCHES[number % len(_HATCHES)]
-            axes.bar(x, y, 0.8 * gap, bottoms, hatch=hatch, edgecolor="white", lw=0.3, **style)
-            tops.update(zip(layer.x, bottoms + np.nan_to_num(y), strict=True))
-        case "segments":
-            gaps = np.full(len(x), np.nan)
-            path = [
-                np.column_stack(ends).ravel() for ends in ((x, layer.x2, gaps), (y, layer.y2, gaps))
-            ]
-            axes.plot(*path, lw=0.9 if layer.muted else 1.6, **style)
-        case "arrows":
-            shift = np.subtract(layer.x2, x), np.subtract(layer.y2, y)
-            axes.quiver(
-                x,
-                y,
-                *shift,
-                angles="xy",
-                scale_units="xy",
-                scale=1,
-                width=0.003,
-                alpha=0.7,
-                **style,
-            )
-            axes.update_datalim(np.column_stack([layer.x2, layer.y2]))
-            axes.autoscale_view()
+    def _fitting_columns(self) -> int:
+        """Panels with long names on their y axis need more room, and so stand in fewer columns."""
+        columns = min(self._figure.columns, len(self._panels))
+        longest = max((len(tick) for panel in self._panels for tick in panel.y_ticks), default=0)
+        if longest:
+            columns = min(columns, int(self._width / (1.2 + longest * 8 * _LETTER_WIDTH)))
+        return max(columns, 1)
 
+    def _natural_height(self) -> float:
+        panel_width = self._width / self._columns
+        if any(panel.square for panel in self._panels):
+            row = min(panel_width * 0.95, 5.0)
+        elif self._rows == 1:
+            row = 3.2 if self._columns == 1 else 2.7
+        else:
+            row = min(max(panel_width * 0.65, 0.95), 2.3)
+        names = max(len(panel.y_ticks) for panel in self._panels)
+        if names:
+            row = max(0.15 * names + 0.6, 1.5)
+        if self._has_own_legends():
+            row += 0.45
+        return row * self._rows + 0.7
 
-def _label_points(axes: Any, panel: Panel) -> None:
-    """Put each label where it covers no earlier one. A label with no free place is left out."""
-    taken: list[Any] = []
-    frame = axes.get_window_extent()
-    places = [
-        (3, 2, "left", "bottom"),
-        (-3, 2, "right", "bottom"),
-        (3, -2, "left", "top"),
-        (-3, -2, "right", "top"),
-    ]
-    for layer in sorted(panel.layers, key=lambda layer: layer.muted):
-        texts = [point for point in zip(layer.texts, layer.x, layer.y, strict=False) if point[0]]
-        for text, x, y in texts[:300]:
-            for dx, dy, across, down in places:
-                label = axes.annotate(
-                    text,
-                    (x, y),
-                    (dx, dy),
-                    textcoords="offset points",
-                    ha=across,
-                    va=down,
-                    fontsize=7,
-                    color=_GREY if layer.muted else "black",
-                )
-                box = label.get_window_extent()
-                if (
-                    frame.containsx(box.x0)
-                    and frame.containsx(box.x1)
-                    and not box.count_overlaps(taken)
-                ):
-                    taken.append(box)
-                    break
-                label.remove()
+    def _has_own_legends(self) -> bool:
+        """One legend serves all panels, unless they have different series."""
+        series = [set(panel.series()) for panel in self._panels if len(panel.series()) > 1]
+        if len(series) < 2:
+            return False
+        shares_none = not set.intersection(*series)
+        is_long = len(set.union(*series)) > max(map(len, series)) + 2
+        return shares_none or is_long or any(panel.own_legend for panel in self._panels)
+
+    def _looks(self, panel: Panel) -> dict[str, Look]:
+        """A label looks the same in all panels that share a legend."""
+        sharing = [panel] if self._has_own_legends() else self._panels
+        labels = list(dict.fromkeys(label for each in sharing for label in each.series()))
+        ordered, greyscale = any(each.ordered for each in sharing), self._style.greyscale
+        plain = looks(1, ordered=False, greyscale=greyscale)[0]
+        own = looks(len(labels), ordered=ordered, greyscale=greyscale)
+        return {"": plain, **dict(zip(labels, own, strict=True))}
+
+    def _wrapped(self, text: str, width: float, size: float) -> str:
+        """Matplotlib's own wrapping would read the text between two $ as a formula."""
+        letters = max(int(width / (size * _LETTER_WIDTH)), 8)
+        return "\n".join(textwrap.fill(line, letters) for line in text.split("\n"))
+
+    def draw(self) -> "Canvas":
+        from matplotlib.figure import Figure as Canvas
+
+        canvas = Canvas((self._width, self._height), layout="constrained")
+        panels, shared = self._panels, self._figure.shared_axes
+        grid = canvas.subplots(
+            self._rows,
+            self._columns,
+            squeeze=False,
+            width_ratios=[panel.width for panel in panels[: self._columns]],
+            sharex=shared,
+            sharey=shared,
+        )
+        for axes in grid.flat[len(panels) :]:
+            axes.remove()
+        painted = list(zip(grid.flat, panels, strict=False))
+        legends = [PanelPainter(axes, panel, self._looks(panel)).paint() for axes, panel in painted]
+        for number, (axes, panel) in enumerate(painted):
+            self._name_axes(canvas, axes, number)
+            if panel.from_zero:  # only now, since setting a limit stops shared axes from growing
+                for each in axes.get_shared_x_axes().get_siblings(axes):
+                    if each.get_subplotspec() == axes.get_subplotspec():
+                        each.set_ylim(bottom=0)
+        if self._has_own_legends():
+            for (axes, _), handles in zip(painted, legends, strict=True):
+                self._legend_under(axes, handles)
+        else:
+            handles = {label: sign for legend in legends for label, sign in legend.items()}
+            self._legend(canvas, handles, self._width, loc="outside lower center")
+        if self._title:
+            title = self._wrapped(self._title, self._width, self.font_size + 1)
+            canvas.suptitle(title, x=0.01, ha="left", fontsize=self.font_size + 1)
+        if any(panel.point_labels() for panel in panels):
+            canvas.draw_without_rendering()
+            for axes, panel in painted:
+                label_points(axes, panel)
+        return canvas
+
+    def _name_axes(self, canvas: "Canvas", axes: Any, number: int) -> None:
+        """A label that a row or a column of panels has in common is written once."""
+        panels, columns, size = self._panels, self._columns, self.font_size
+        panel, row_start = panels[number], number - number % columns
+        share = panel.width / sum(each.width for each in panels[:columns])
+        width = self._width * share - (0.45 if self._columns < 4 else 0.1)
+        axes.set_title(self._wrapped(panel.title, width, size))
+        below = panels[number + columns : number + columns + 1]
+        if not below or below[0].x_label != panel.x_label or self._has_own_legends():
+            axes.set_xlabel(self._wrapped(panel.x_label, width, size))
+            axes.tick_params(labelbottom=True)
+        if self._rows > 2 and len({each.y_label for each in panels}) == 1:
+            if panel.y_label:
+                canvas.supylabel(panel.y_label, fontsize=size)
+        elif number == row_start or panels[number - 1].y_label != panel.y_label:
+            axes.set_ylabel(self._wrapped(panel.y_label, self._height / self._rows - 0.3, size))
+
+    def _legend_under(self, axes: Any, handles: Handles) -> None:
+        from matplotlib.transforms import offset_copy
+
+        under_label = offset_copy(axes.transAxes, axes.figure, y=-0.36, units="inches")
+        self._legend(
+            axes,
+            handles,
+            self._width / self._columns - 0.6,
+            loc="upper center",
+            bbox_to_anchor=(0.5, 0),
+            bbox_transform=under_label,
+            borderaxespad=0,
+        )
+
+    def _legend(self, owner: Any, handles: Handles, width: float, **place: Any) -> None:
+        if len(handles) < 2:
+            return
+        size = self.font_size - 0.5
+        names = [
+            self._wrapped(textwrap.shorten(label, 2 * _LONGEST_LEGEND_NAME), width - 0.5, size)
+            if len(label) > 20
+            else label
+            for label in handles
+        ]
+        longest = max(len(line) for name in names for line in name.split("\n"))
+        across = max(int(width / ((longest + 7) * size * _LETTER_WIDTH)), 1)
+        across = math.ceil(len(names) / math.ceil(len(names) / across))  # rows of equal length
+        signs = [tuple(parts) for parts in handles.values()]
+        owner.legend(signs, names, ncols=across, fontsize=size, **place)

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.figure_style import FIRST_FIGURE, FigureStyle, restyled
 from workbench.core.wording import unknown
 from workbench.engine.context import STEP
 
@@ -54,12 +55,24 @@ class StepEntry(_Commented):
     analysis: str
     note: str = ""
     first_recorded_by: str = ""  # an earlier version, whose defaults the step has kept
+    in_report: bool | None = None  # None leaves it to `reported_steps`
     parameters: dict[str, Any] = {}
+    figures: dict[str, FigureStyle] = {}  # by the figure's name. They are no part of `asked`
     result: Outcome | None = None
 
     @property
     def asked(self) -> str:
         return digest_of(self.analysis, self.parameters)
+
+    @property
+    def title(self) -> str:
+        """The title that the user gave to its first figure, or else to another one."""
+        styles = [self.figures.get(FIRST_FIGURE), *self.figures.values()]
+        return next((style.title for style in styles if style and style.title), "")
+
+    def restyle(self, figure: str, settings: Mapping[str, Any]) -> None:
+        """Change how a figure looks. A setting of None goes back to the default."""
+        self.figures = restyled(self.figures, figure, settings)
 
 
 class SharedCoding(_Entry):

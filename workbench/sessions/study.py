@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from workbench.core.commands import Command, command
 from workbench.core.errors import WorkbenchError
+from workbench.core.figure_style import Restyling, set_styles
 from workbench.core.result import Result
 from workbench.core.step import Parameters
 from workbench.core.version import VERSION
@@ -129,7 +130,9 @@ class Study:
     def run(self, name: str) -> Run:
         """Today's result, from the cache if neither the step nor its inputs have changed."""
         if name not in self._runs:
-            self._runs[name] = self._load_or_compute(self.file.step(name))
+            step = self.file.step(name)
+            self._runs[name] = self._load_or_compute(step)
+            set_styles(self._runs[name].result.figures, step.figures)
         return self._runs[name]
 
     def _load_or_compute(self, step: StepEntry) -> Run:
@@ -153,18 +156,29 @@ class Study:
             run.cached_as = key
 
     def record(
-        self, found: Command, parameters: Parameters, name: str | None = None, note: str = ""
+        self,
+        found: Command,
+        parameters: Parameters,
+        name: str | None = None,
+        note: str = "",
+        restyling: Restyling | None = None,
     ) -> Result:
         """Run a step and append it. Under the name of an existing step, it replaces that one."""
         known = name in [step.name for step in self.file.steps]
         if name:
             check_name("step", name)
         result = execute(self.context(name if known else None), analysis(found.name), parameters)
-        self.add(result, name, note)
+        self.add(result, name, note, restyling=restyling)
         return result
 
     def add(
-        self, result: Result, name: str | None = None, note: str = "", *, once: bool = False
+        self,
+        result: Result,
+        name: str | None = None,
+        note: str = "",
+        *,
+        once: bool = False,
+        restyling: Restyling | None = None,
     ) -> str:
         """Record a result that was computed with `context`, and return the step's name.
 
@@ -179,6 +193,7 @@ class Study:
         if once:
             for step in self.file.steps:
                 if step.analysis == entry.analysis and self._asked_with_defaults(step) == run.asked:
+                    set_styles(result.figures, step.figures)
                     return step.name
         entry.result = run.outcome
         with editing(self.path) as file:
@@ -188,11 +203,16 @@ class Study:
             if entry.name in names:
                 replaced = file.step(entry.name)
                 entry.note, entry.commented_text = note or replaced.note, replaced.commented_text
+                entry.in_report = replaced.in_report
                 if result.provenance.analysis == replaced.analysis:
                     entry.first_recorded_by = replaced.first_recorded_by
+                    entry.figures = replaced.figures
                 file.steps[names.index(entry.name)] = entry
             else:
                 file.steps.append(entry)
+            if restyling:
+                entry.restyle(restyling.key_in(result.figures), restyling.settings)
+        set_styles(result.figures, entry.figures)
         self._adopt(file, {entry.name: run})
         return entry.name
 

@@ -1,0 +1,60 @@
+"""What is done to the figures of every analysis, so that they can go into a paper."""
+
+import re
+from collections.abc import Iterator
+
+from workbench.core.figure import PERIOD, Figure
+from workbench.core.step import Parameters
+from workbench.engine.context import STEP, Context
+from workbench.query.naming import query_name
+
+_QUERY_OPTIONS = ("query", "against")
+_STEP_REFERENCE = re.compile(rf"{STEP}[\w-]+")
+
+
+def finish_figures(context: Context, parameters: Parameters, figures: list[Figure]) -> None:
+    """Draw the periods over their spans, and put names in place of queries."""
+    if not figures:
+        return
+    queries = sorted(_queries(parameters), key=len, reverse=True)
+    names = {query: query_name(query) for query in queries}
+
+    def named(text: str) -> str:
+        for query, name in names.items():
+            text = text.replace(query, name)
+        return _STEP_REFERENCE.sub(lambda found: _step_name(context, found[0]), text)
+
+    for figure in figures:
+        figure.title = named(figure.title)
+        for panel in figure.panels:
+            panel.title, panel.right_label = named(panel.title), named(panel.right_label)
+            if panel.x_label == PERIOD and not panel.spans and not panel.x_ticks:
+                panel.spans = sorted(context.period_ends.items())
+        for layer in figure.layers():
+            layer.label = named(layer.label)
+
+
+def _queries(parameters: Parameters) -> Iterator[str]:
+    """The step's queries that are not plain words, and so need a name."""
+    for option in _QUERY_OPTIONS:
+        value = getattr(parameters, option, None)
+        for text in value if isinstance(value, list) else [value]:
+            if isinstance(text, str) and re.search(r"""(?i)["\[(\n]|^select\s""", text):
+                yield text
+
+
+def _step_name(context: Context, reference: str) -> str:
+    """The name that the user gave to an earlier step, or else the name of its query."""
+    earlier = context.step(reference).provenance if reference in context.inputs else None
+    if earlier is None:
+        return reference
+    name, query = reference.removeprefix(STEP), earlier.parameters.get("query")
+    if is_generic_name(name, earlier.analysis) and isinstance(query, str):
+        return _STEP_REFERENCE.sub(lambda found: found[0].removeprefix(STEP), query_name(query))
+    return name.replace("_", " ")
+
+
+def is_generic_name(step: str, analysis: str) -> bool:
+    """Whether a step's name says nothing of its subject, as `search_2` and `hits` do."""
+    stem = re.sub(r"[_-]?\d+$", "", step.lower())
+    return len(stem) <= 1 or stem in (re.sub(r"\W", "_", analysis), "hits", "lines", "query")

@@ -1,0 +1,1 @@
+"""The methods section of a report. Each analysis has a module here, named as in Python."""

@@ -13,7 +13,7 @@ from workbench.sessions.study import Study
 
 from ..demo import DEMO_SESSION, add_demo
 from .arguments import DEMO, Request
-from .printing import Progress, note, print_for_reading, print_notes, print_table
+from .printing import Progress, note, print_for_reading, print_result
 
 
 def carry_out(request: Request) -> int:
@@ -42,14 +42,12 @@ def _run_command(workspace: Workspace, request: Request) -> int:
             check_target(user_path(path), endings)
     with Progress() as progress, Task(progress):
         result = workspace.run(str(request.command), **request.values)
-        rows = result.rows(request.table)
+        result.rows(request.table)  # refuses an unknown table before any file is written
         if request.plot:
-            result.plot(request.plot, request.figure)
+            result.plot(request.plot, request.values.get("figure"))
         if request.output:
             result.save(request.output, request.table)
-    if not request.output:
-        print_table(rows)
-    print_notes(result, request.table)
+    print_result(result, request.table, is_saved=bool(request.output))
     if result.failure:
         raise WorkbenchError(result.failure)
     return 0

@@ -1,6 +1,7 @@
 """Drawing one panel of a figure on a terminal canvas."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +9,14 @@ from rich.cells import cell_len
 from textual.geometry import Region
 from textual_hires_canvas import Canvas, HiResMode
 
-from workbench.core.arrays import Floats
+from workbench.core.arrays import Floats, Ints
 from workbench.core.figure import Layer, Panel
 from workbench.output.text import cell_text, printable
 
 # Series differ in these as well as in colour.
 MARKERS = "●■▲◆✚○□△"
 SHADES = "█▓▒░▚"
+ORDERED_SHADES = "░▒▓█"
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Palette:
     muted: str
     text: str
     labels: list[str]
+    ordered: bool = False  # the series go from low to high
 
     def number(self, layer: Layer) -> int:
         return self.labels.index(layer.label) if layer.label in self.labels else 0
@@ -35,10 +38,14 @@ class Palette:
     def symbol(self, layer: Layer) -> str:
         if layer.kind == "arrows":
             return "→"
+        if layer.marker == "tick":
+            return "│"
         if layer.kind == "segments":
             return "┬" if layer.muted else "━"
         if layer.muted and layer.kind != "bars":
             return "·"
+        if self.ordered and layer.kind == "bars":
+            return ORDERED_SHADES[self.number(layer) * len(ORDERED_SHADES) // len(self.series)]
         symbols = SHADES if layer.kind == "bars" else MARKERS
         return symbols[self.number(layer) % len(symbols)]
 
@@ -88,7 +95,12 @@ class Scale:
         if len(values) < 2:  # there is no room for round values
             values = np.array([float(f"{end:.4g}") for end in (self.low, self.high)])
         cells = self(values).clip(min(self.start, self.stop), max(self.start, self.stop))
-        return [(int(at), f"{value:.6g}") for at, value in zip(cells, values, strict=True)]
+        return [(int(at), _tick_text(value)) for at, value in zip(cells, values, strict=True)]
+
+
+def _tick_text(value: float) -> str:
+    """Large numbers are written out. Those below 10,000 may be years, and have no separator."""
+    return f"{value:,.0f}" if 10_000 <= abs(value) < 1e12 else f"{value:.6g}"
 
 
 def _finite(values: list[float] | Floats) -> Floats:
@@ -109,6 +121,8 @@ class PanelDrawing:
     def __init__(self, canvas: Canvas, panel: Panel, area: Region, palette: Palette) -> None:
         self._canvas, self._panel, self._area, self._palette = canvas, panel, area, palette
         self.spots: list[list[Spot]] = []  # a list for each layer
+        self._point_cells: list[tuple[Layer, Ints]] = []
+        self._period_ends: dict[float, int] = dict(panel.spans)
         self._tops: list[Floats] = []  # for each layer its y values, with bars stacked
         stacks: dict[float, float] = {}
         for layer in panel.layers:
@@ -125,11 +139,16 @@ class PanelDrawing:
             self._y = Scale(dropped - 1e-9, len(panel.y_ticks) - 1, lowest, top)
         self._ticks = self._y.ticks((bottom - top) // 2 + 1, panel.y_ticks)[dropped:]
         self._margin = min(max((cell_len(t) for _, t in self._ticks), default=0), area.width // 3)
-        across = [x for layer in panel.layers for x in (*layer.x, *layer.x2)]
-        self._bar = 0.4 * float(np.diff(np.unique(list(stacks))).min()) if len(stacks) > 1 else 0.4
-        across += [x + side * self._bar for x in stacks for side in (-1, 1)]
+        across = [x for layer in panel.layers for x in (*self._edges(layer).flat, *layer.x2)]
         self._x = Scale.over(across, area.x + self._margin + 1, area.right - 3)
         self._inside = Region.from_corners(self._x.start, top, self._x.stop + 1, bottom + 1)
+
+    def _edges(self, layer: Layer) -> Floats:
+        """A row with the left end of each bar or period, and a row with the right ends."""
+        if layer.kind == "bars":
+            halves = np.divide(self._panel.bar_widths(layer), 2)
+            return np.asarray(self._panel.centres(layer) + np.array([-halves, halves]))
+        return np.transpose(self._panel.extents(layer))
 
     def _heights(self) -> list[float]:
         """All values that the y axis must cover."""
@@ -145,8 +164,22 @@ class PanelDrawing:
             self._band(layer)
         for layer, tops in sorted(layers, key=lambda pair: not pair[0].muted):
             self._layer(layer, tops)
-        self._axes()
+        self._points()
+        if not self._panel.bare:
+            self._axes()
         self._labels()
+
+    def _points(self) -> None:
+        """A cell with points of several layers shows the layer that has most of them."""
+        best: dict[tuple[int, int], tuple[tuple[bool, int], Layer]] = {}
+        for layer, cells in self._point_cells:
+            for cell, count in Counter(map(tuple, cells.tolist())).items():
+                claim = (not layer.muted, count)
+                if cell not in best or claim > best[cell][0]:
+                    best[cell] = claim, layer
+        for layer, _ in self._point_cells:
+            own = [cell for cell, (_, winner) in best.items() if winner is layer]
+            self._canvas.set_pixels(own, self._palette.symbol(layer), self._palette.colour(layer))
 
     def _axes(self) -> None:
         canvas, panel, palette = self._canvas, self._panel, self._palette
@@ -176,7 +209,7 @@ class PanelDrawing:
     def _band(self, layer: Layer) -> None:
         if not layer.low:
             return
-        scale, x = self._y, self._x(layer.x)
+        scale, x = self._y, self._x(self._panel.centres(layer))
         ends = scale(layer.high), scale(layer.low)
         columns = (
             np.arange(int(np.nanmin(x)), int(np.nanmax(x)) + 1) + 0.5 if layer.kind == "line" else x
@@ -197,14 +230,14 @@ class PanelDrawing:
     def _layer(self, layer: Layer, tops: Floats) -> None:
         canvas, scale = self._canvas, self._y
         colour, symbol = self._palette.colour(layer), self._palette.symbol(layer)
-        x, y = self._x(layer.x), scale(tops)
+        x, y = self._x(self._panel.centres(layer)), scale(tops)
         seen = np.isfinite(x + y) & (y < self._inside.bottom) & (tops >= scale.low)
         if layer.kind == "line":
             self._lines(
                 np.column_stack([x[:-1], y[:-1], x[1:], y[1:]])[seen[:-1] & seen[1:]], colour
             )
         elif layer.kind == "bars":
-            edges = self._x(np.subtract(layer.x, self._bar)), self._x(np.add(layer.x, self._bar))
+            edges = self._x(self._edges(layer))
             for left, right, top, base in zip(
                 *edges, y, scale(tops - _finite(layer.y)), strict=True
             ):
@@ -226,9 +259,9 @@ class PanelDrawing:
             self._segments(ends[seen & np.isfinite(ends).all(axis=1)], layer, colour)
             x = (x + ends[:, 2]) / 2
         cells = np.column_stack([x, y])[seen].astype(int)
-        if layer.kind == "points" or (
-            layer.kind == "line" and layer.markers and 2 * len(x) <= self._inside.width
-        ):
+        if layer.kind == "points":
+            self._point_cells.append((layer, cells))
+        elif layer.kind == "line" and layer.markers and 2 * len(x) <= self._inside.width:
             canvas.set_pixels(
                 [(a, b) for a, b in np.unique(cells, axis=0).tolist()], symbol, colour
             )
@@ -247,10 +280,13 @@ class PanelDrawing:
             return f"{value:.0f}" if value.is_integer() else cell_text("", value)
 
         panel = self._panel
+        place = named(layer.x[number], panel.x_ticks)
+        if (last := self._period_ends.get(layer.x[number], -math.inf)) > layer.x[number]:
+            place += f"-{last}"
         words = [
             layer.label,
             *layer.texts[number : number + 1],
-            named(layer.x[number], panel.x_ticks),
+            place,
             named(layer.y[number], panel.y_ticks),
         ]
         return Spot(x, y, ", ".join(filter(None, words)), layer.table, layer.rows[number])
@@ -289,29 +325,19 @@ class PanelDrawing:
                 self._canvas.set_pixel(int(x2), int(y2), "→↗↑↖←↙↓↘"[turn], colour)
 
     def _labels(self) -> None:
+        """Words stand on their places. Other texts go beside their points, where there is room."""
+        canvas, palette, box = self._canvas, self._palette, self._inside
+        for layer in self._panel.layers:
+            if layer.kind == "words":
+                style = f"bold {palette.colour(layer)}" if layer.bold else palette.text
+                for text, x, y in zip(layer.texts, self._x(layer.x), self._y(layer.y), strict=True):
+                    write(canvas, max(int(x) - cell_len(text) // 2, 0), int(y), text, style)
         taken: set[tuple[int, int]] = set()
-        for layer in sorted(self._panel.layers, key=lambda layer: layer.muted):
-            for text, x, y in zip(
-                layer.texts[:300],
-                self._x(layer.x),
-                self._y(layer.y),
-                strict=False,
-            ):
-                if text and math.isfinite(x + y):
-                    start = (
-                        int(x) + 1
-                        if x + 1 + cell_len(text) < self._inside.right
-                        else int(x) - cell_len(text)
-                    )
-                    cells = {
-                        (column, int(y)) for column in range(start - 1, start + cell_len(text) + 1)
-                    }
-                    if start >= self._inside.x and not cells & taken:
-                        taken |= cells
-                        write(
-                            self._canvas,
-                            start,
-                            int(y),
-                            text,
-                            self._palette.muted if layer.muted else self._palette.text,
-                        )
+        for label in self._panel.point_labels()[:300]:
+            x, y, width = int(self._x([label.x])[0]), int(self._y([label.y])[0]), cell_len(label.text)
+            for start, row in ((x + 1, y), (x - width, y), (x, y - 1), (x, y + 1)):
+                cells = {(column, row) for column in range(start - 1, start + width + 1)}
+                if box.contains(start, row) and start + width < box.right and not cells & taken:
+                    taken |= cells
+                    write(canvas, start, row, label.text, palette.muted if label.muted else palette.text)
+                    break

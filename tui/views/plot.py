@@ -11,7 +11,7 @@ from textual_hires_canvas import Canvas
 
 from workbench.core.figure import Figure, Panel
 
-from .colours import SERIES
+from .colours import SERIES, ordered_colours
 from .drawing import Palette, PanelDrawing, Spot, write
 
 _PANEL_WIDTH = 24
@@ -31,10 +31,12 @@ def _one_axis_each(panel: Panel) -> list[Panel]:
 def pages(figure: Figure, width: int) -> list[list[Panel]]:
     """The panels in as few rows as possible, such that each panel is wide enough to read."""
     rows: list[list[Panel]] = [[]]
-    for panel in (part for whole in figure.panels for part in _one_axis_each(whole)):
+    for panel in (part for whole in figure.styled().panels for part in _one_axis_each(whole)):
         row = [*rows[-1], panel]
         narrowest = width * min(each.width for each in row) / sum(each.width for each in row)
-        if rows[-1] and narrowest < _PANEL_WIDTH:
+        legends = [each for each in row if len(each.series()) > 1]  # a row has room for one
+        legends_differ = len(legends) > 1 and any(each.own_legend for each in legends)
+        if rows[-1] and (narrowest < _PANEL_WIDTH or legends_differ):
             rows.append([])
         rows[-1].append(panel)
     return rows
@@ -91,7 +93,10 @@ class PlotView(Canvas, can_focus=True):
         }
         text = "#E0E0E0" if self.app.current_theme.dark else "#202020"
         labels = [label for label, layer in named.items() if not layer.muted]
-        palette = Palette(SERIES[self.app.current_theme.dark], "#888888", text, labels)
+        dark = self.app.current_theme.dark
+        ordered = len(labels) > 1 and any(panel.ordered for panel in self._panels)
+        colours = ordered_colours(len(labels), dark=dark) if ordered else SERIES[dark]
+        palette = Palette(colours, "#888888", text, labels, ordered)
         with self.batch_refresh():
             self._spots, left, total = [], 0, sum(panel.width for panel in self._panels)
             for panel in self._panels:

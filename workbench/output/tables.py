@@ -129,12 +129,19 @@ def _write_text(sheet: Any, line: int, number: int, text: str, *style: Any) -> N
         sheet.write_string(line, number, text, *style)
 
 
+def _write_trees(rows: Rows, file: BinaryIO) -> None:
+    for text in rows.trees():
+        checkpoint()
+        file.write(text.encode())
+
+
 TABLE_WRITERS: dict[str, Callable[[Rows, BinaryIO], None]] = {
     ".csv": _write_separated(","),
     ".tsv": _write_separated("\t"),
     ".xlsx": _write_workbook,
     ".parquet": _write_parquet,
     ".json": _write_json,
+    ".psd": _write_trees,
 }
 
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 from workbench.core.commands import command
-from workbench.core.figure import Figure, Layer, Panel
+from workbench.core.figure import PERIOD, Figure, Layer, Panel
 from workbench.core.periods import Periods
 from workbench.core.result import Result, Row
 from workbench.core.wording import counted, some_of
@@ -113,7 +113,7 @@ def overview(context: Context, corpus: StoredCorpus, periods: str = "10") -> Res
         query = f"[{' & '.join(tests)}]"
         return search.run(context, search.parameters.parse({"corpus": corpus.name, "query": query}))
 
-    figures = _figures(corpus.name, by_period, spelling, drawn)
+    figures = _figures(corpus.name, spans, by_period, spelling, drawn)
     return Result(tables, figures, line_sources={"tags": lines})
 
 
@@ -244,7 +244,7 @@ def _bars(periods: list[int], rows: pl.DataFrame, height: str, label: str = "") 
 
 
 def _figures(
-    name: str, by_period: pl.DataFrame, spelling: pl.DataFrame, fields: list[pl.DataFrame]
+    name: str, spans: Periods, by_period: pl.DataFrame, spelling: pl.DataFrame, fields: list[pl.DataFrame]
 ) -> list[Figure]:
     if not (periods := by_period["period"].drop_nulls().to_list()):
         return []
@@ -262,5 +262,6 @@ def _figures(
         layers = [_bars(periods, part, "share", part["value"][0] or "(none)") for part in parts]
         panels.append(Panel(layers=layers, title=values["field"][0], y_label="share of tokens"))
     for panel in panels:
-        panel.x_label, panel.from_zero = "period", True
+        panel.x_label, panel.from_zero, panel.own_legend = PERIOD, True, True
+    panels = [panel.over(spans) for panel in panels]
     return [Figure(name="overview", title=f"The corpus {name}, by period", panels=panels)]

@@ -40,9 +40,13 @@ def vnc_figure(
 ) -> Figure:
     """`values` has a column for each of the `labels`, which may be none."""
     years = periods.first.astype(float)
-    layers = [_tree(years, merges)]
+    # A period reaches to the end of its last year. Single years are drawn at their numbers.
+    starts, ends = years, periods.last + 1.0
+    if (periods.first == periods.last).all():
+        starts, ends = starts - 0.5, ends - 0.5
+    layers = [_tree((starts + ends) / 2, merges)]
     firsts, stops = np.append(0, boundaries), np.append(boundaries, len(years))
-    margin = np.diff(years).min() / 3
+    gap = (ends[-1] - starts[0]) / 300  # between two stages
     shown = labels if len(labels) <= _CURVES else []
     for label, curve in zip(shown, values.T, strict=False):
         rows = list(range(len(years)))
@@ -63,9 +67,9 @@ def vnc_figure(
     layers.append(
         Layer(
             kind="segments",
-            x=(years[firsts] - margin).tolist(),
+            x=(starts[firsts] + gap).tolist(),
             y=level.tolist(),
-            x2=(years[stops - 1] + margin).tolist(),
+            x2=(ends[stops - 1] - gap).tolist(),
             y2=level.tolist(),
             label="stage means" if len(shown) == 1 else "stages",
             right_axis=len(shown) == 1,
@@ -78,8 +82,8 @@ def vnc_figure(
     right = "value" if len(shown) > 1 else "".join(shown)
     panels = [
         Panel(
-            layers=layers, x_label="period", y_label="summed distance", right_label=right, width=2.2
-        ),
+            layers=layers, x_label="period", y_label="summed distance", right_label=right, width=2.4
+        ).over(periods),
         Panel(
             layers=[scree], x_label="clusters", y_label="distance of the last merge", from_zero=True
         ),

@@ -70,7 +70,7 @@ class Method:
         if self.of_corpus:
             options = options[1:]
         if self.command.is_analysis:
-            return [*options, *RECORDING_OPTIONS, *style_options()]
+            return [*options, *RECORDING_OPTIONS, *style_options(self.command.parameters)]
         return options
 
     @property

@@ -1,9 +1,9 @@
 """Figures as data. output/ draws them for print, and the TUI draws them in the terminal."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
@@ -130,6 +130,10 @@ class Figure(_Part):
 
     def layers(self) -> Iterator[Layer]:
         return (layer for panel in self.panels for layer in panel.layers)
+
+    def with_settings(self, settings: Mapping[str, Any]) -> "Figure":
+        """The same figure, with these changes to its style."""
+        return self.model_copy(update={"style": (self.style or FigureStyle()).changed(settings)})
 
     def styled(self) -> "Figure":
         """The figure with the user's title and axis labels in place of its own.

@@ -71,10 +71,11 @@ class FigureStyle(Parameters):
         return self.parse(self.model_dump() | dict(settings))
 
 
-def style_options() -> list[Option]:
-    """The options that every analysis takes for its figures."""
+def style_options(declared: type[Parameters]) -> list[Option]:
+    """The options that a command takes for its figures, besides those that it declares itself."""
     which = Option("figure", "The figure to draw or change. Default: the first.", "NAME")
-    return [which, *FigureStyle.options()]
+    offered = [which, *FigureStyle.options()]
+    return [each for each in offered if each.name not in declared.model_fields]
 
 
 def restyled(
@@ -99,12 +100,14 @@ class Restyling:
     settings: Mapping[str, Any]
 
     @classmethod
-    def taken_from(cls, options: dict[str, Any]) -> Self:
+    def taken_from(cls, options: dict[str, Any], declared: type[Parameters]) -> Self:
         """Remove the options of `style_options` from a command's options, and check them."""
-        given = {name: options.pop(name, None) for name in FigureStyle.model_fields}
+        given = {each.name: options.pop(each.name, None) for each in style_options(declared)}
+        figure = given.pop("figure", None)
         settings = {name: value for name, value in given.items() if value is not None}
-        FigureStyle.parse(settings)
-        return cls(options.pop("figure", None), settings)
+        if settings:
+            FigureStyle.parse(settings)
+        return cls(figure, settings)
 
     def key_in(self, figures: Sequence["Figure"]) -> str:
         """The name under which a step keeps this figure's style."""
@@ -120,4 +123,4 @@ class Restyling:
         self.key_in(figures)
         chosen = [figure for figure in figures if self.figure in (None, figure.name)]
         if chosen and self.settings:
-            chosen[0].style = (chosen[0].style or FigureStyle()).changed(self.settings)
+            chosen[0].style = chosen[0].with_settings(self.settings).style

@@ -12,6 +12,7 @@ from typing import Any, get_args
 from workbench.core.commands import Command, commands
 from workbench.core.figure_style import style_options
 from workbench.core.step import RECORDING_OPTIONS, Option
+from workbench.engine.query_file import QUERY_FILE, optional_query, takes_query_file
 from workbench.engine.sources import HitSource, Lines, Source
 
 STUB = Path(__file__).with_name("methods.pyi")
@@ -69,6 +70,8 @@ class Method:
         options = self.command.parameters.options()
         if self.of_corpus:
             options = options[1:]
+        if takes_query_file(self.command.parameters):
+            options = [*map(optional_query, options), QUERY_FILE]
         if self.command.is_analysis:
             return [*options, *RECORDING_OPTIONS, *style_options(self.command.parameters)]
         return options

@@ -30,7 +30,6 @@ class Request:
     table: str | None = None
     output: str | None = None
     plot: str | None = None
-    figure: str | None = None
 
 
 class _Parser(argparse.ArgumentParser):
@@ -84,6 +83,7 @@ def _add_option(parser: Any, option: "Option") -> None:
 
 def command_parser(found: Command) -> argparse.ArgumentParser:
     # These are imported late, since they import pydantic.
+    from workbench.core.figure_style import style_options
     from workbench.core.step import RECORDING_OPTIONS
     from workbench.engine.query_file import QUERY_FILE, optional_query, takes_query_file
 
@@ -105,9 +105,8 @@ def command_parser(found: Command) -> argparse.ArgumentParser:
     shared.add_argument(
         "--plot", dest="_plot", metavar="FILE", help="Draw the figure as .svg, .pdf or .png."
     )
-    shared.add_argument(
-        "--figure", dest="_figure", metavar="NAME", help="Draw this figure instead of the first."
-    )
+    for option in style_options(declared):
+        _add_option(shared, option)
     if found.is_analysis:
         for option in RECORDING_OPTIONS:
             _add_option(shared, option)

@@ -89,7 +89,7 @@ def restyled(
 def set_styles(figures: Sequence["Figure"], styles: Mapping[str, FigureStyle]) -> None:
     """Give the figures of a result the styles that its step has kept."""
     for number, figure in enumerate(figures):
-        figure.style = styles.get(figure.name) if number else styles.get(FIRST_FIGURE)
+        figure.style = (None if number else styles.get(FIRST_FIGURE)) or styles.get(figure.name)
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from workbench.core.figure import PERIOD, Figure
 from workbench.core.step import Parameters
 from workbench.engine.context import STEP, Context
+from workbench.engine.subcorpora import is_named, subcorpus_title
 from workbench.query.naming import query_name
 
-_QUERY_OPTIONS = ("query", "against")
+_NOT_PLAIN = re.compile(r"""["\[(\n]|^\s*(?:'|select\s)""", re.IGNORECASE)
 _STEP_REFERENCE = re.compile(rf"{STEP}[\w-]+")
 
 
@@ -16,11 +17,10 @@ def finish_figures(context: Context, parameters: Parameters, figures: list[Figur
     """Draw the periods over their spans, and put names in place of queries."""
     if not figures:
         return
-    queries = sorted(_queries(parameters), key=len, reverse=True)
-    names = {query: query_name(query) for query in queries}
+    names = sorted(_names(parameters), key=lambda pair: -len(pair[0]))
 
     def named(text: str) -> str:
-        for query, name in names.items():
+        for query, name in names:
             text = text.replace(query, name)
         return _STEP_REFERENCE.sub(lambda found: _step_name(context, found[0]), text)
 
@@ -34,13 +34,15 @@ def finish_figures(context: Context, parameters: Parameters, figures: list[Figur
             layer.label = named(layer.label)
 
 
-def _queries(parameters: Parameters) -> Iterator[str]:
-    """The step's queries that are not plain words, and so need a name."""
-    for option in _QUERY_OPTIONS:
+def _names(parameters: Parameters) -> Iterator[tuple[str, str]]:
+    """The step's saved subcorpora and its queries that are not plain words, each with its name."""
+    for option in ("query", "against", "where"):
         value = getattr(parameters, option, None)
         for text in value if isinstance(value, list) else [value]:
-            if isinstance(text, str) and re.search(r"""(?i)["\[(\n]|^select\s""", text):
-                yield text
+            if is_named(text):
+                yield str(text), subcorpus_title(str(text))
+            elif option != "where" and isinstance(text, str) and _NOT_PLAIN.search(text):
+                yield text, query_name(text)
 
 
 def _step_name(context: Context, reference: str) -> str:

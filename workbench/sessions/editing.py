@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.figure_style import FIRST_FIGURE, FigureStyle
 from workbench.engine.context import STEP
+from workbench.engine.subcorpora import with_subcorpora
 from workbench.sessions.entries import SessionFile, StepEntry
 from workbench.sessions.file import editing
 from workbench.sessions.study import Study, analysis
@@ -20,14 +22,22 @@ def edit_step(
     note: str | None = None,
     rename: str | None = None,
 ) -> None:
-    """Set parameters (None restores the default), the note, or the name. Nothing is run."""
+    """Set parameters (None restores the default), the note, or the name. Nothing is run.
+
+    `values` may also hold the settings of a figure's style, and `figure` to say which figure.
+    """
+    values = dict(values or {})
+    figure = values.pop("figure", None) or FIRST_FIGURE
+    style = {key: values.pop(key) for key in FigureStyle.model_fields if key in values}
     with editing(study.path) as file:
         step = file.step(name)
+        if style:
+            step.restyle(figure, style)
         if values:
             declared = analysis(step.analysis).parameters
             # Only the new values may name a file: the stored ones may be a stranger's.
-            edited = declared.parse(step.parameters | dict(values), read_files=values)
-            step.parameters = edited.model_dump(exclude_none=True)
+            edited = declared.parse(step.parameters | values, read_files=values)
+            step.parameters = with_subcorpora(study.folder, edited).model_dump(exclude_none=True)
         if note is not None:
             step.note = note
         if rename and rename != name:

@@ -15,6 +15,7 @@ from workbench.core.version import VERSION
 from workbench.core.wording import unknown
 from workbench.engine.context import STEP, Context
 from workbench.engine.running import execute
+from workbench.engine.subcorpora import is_named
 from workbench.sessions.cache import Cache
 from workbench.sessions.entries import Outcome, SessionFile, StepEntry, digest_of
 from workbench.sessions.file import editing, read_session, session_names, session_path
@@ -260,7 +261,7 @@ def _chosen_settings(step: StepEntry, run: Run) -> dict[str, Any]:
     return {
         name: value
         for name, value in run.parameters.items()
-        if given.get(name) in (None, []) and value != given.get(name)
+        if (given.get(name) in (None, []) or is_named(value)) and value != given.get(name)
     }
 
 

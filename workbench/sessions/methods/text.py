@@ -1,7 +1,6 @@
 """Sentences of a methods section, and the papers that they cite."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 _AUTHOR = re.compile(r"\s*(?:& )?([^,&]+), (?:[^\s,&.]+\.[\s-]*)+,?")
@@ -35,9 +34,3 @@ def _authors_and_year(paper: str) -> tuple[str, str]:
     surnames = _AUTHOR.findall(authors) or [authors]
     named = f"{surnames[0]} et al." if len(surnames) > 2 else " & ".join(surnames)
     return named, rest.partition(")")[0]
-
-
-def and_list(items: Iterable[object], conjunction: str = "and") -> str:
-    """`a, b and c`."""
-    *others, last = map(str, items)
-    return f"{', '.join(others)} {conjunction} {last}" if others else last

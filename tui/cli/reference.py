@@ -22,7 +22,7 @@ full precision. Notes and progress go to standard error. Every command takes the
 | `--table NAME` | Output this table of the result instead of the main one. |
 | `-o FILE` | Write the table as .csv, .tsv, .xlsx, .parquet or .json. |
 | `--plot FILE`, `--figure NAME` | Draw the first figure, or the named one, as .svg, .pdf or .png. |
-| `--title TEXT`, `--x-label TEXT`, `--y-label TEXT` | Replace that [figure's](figures.md) own texts. |
+| `--title TEXT`, `--x-label TEXT`, `--y-label TEXT` | Label that [figure](figures.md). |
 | `--figure-size WxH`, `--greyscale` | Set its size, such as 16x10cm, and draw it without colour. |
 | `--session NAME`, `--step NAME`, `--note TEXT` | Record an analysis as a step of a session. |
 """

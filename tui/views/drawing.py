@@ -334,10 +334,20 @@ class PanelDrawing:
                     write(canvas, max(int(x) - cell_len(text) // 2, 0), int(y), text, style)
         taken: set[tuple[int, int]] = set()
         for label in self._panel.point_labels()[:300]:
-            x, y, width = int(self._x([label.x])[0]), int(self._y([label.y])[0]), cell_len(label.text)
+            x, y, width = (
+                int(self._x([label.x])[0]),
+                int(self._y([label.y])[0]),
+                cell_len(label.text),
+            )
             for start, row in ((x + 1, y), (x - width, y), (x, y - 1), (x, y + 1)):
                 cells = {(column, row) for column in range(start - 1, start + width + 1)}
                 if box.contains(start, row) and start + width < box.right and not cells & taken:
                     taken |= cells
-                    write(canvas, start, row, label.text, palette.muted if label.muted else palette.text)
+                    write(
+                        canvas,
+                        start,
+                        row,
+                        label.text,
+                        palette.muted if label.muted else palette.text,
+                    )
                     break

@@ -244,7 +244,11 @@ def _bars(periods: list[int], rows: pl.DataFrame, height: str, label: str = "") 
 
 
 def _figures(
-    name: str, spans: Periods, by_period: pl.DataFrame, spelling: pl.DataFrame, fields: list[pl.DataFrame]
+    name: str,
+    spans: Periods,
+    by_period: pl.DataFrame,
+    spelling: pl.DataFrame,
+    fields: list[pl.DataFrame],
 ) -> list[Figure]:
     if not (periods := by_period["period"].drop_nulls().to_list()):
         return []

@@ -1,9 +1,12 @@
 """English spelling and tokens, through `import`. The expected norms are those of a dictionary."""
 
 import random
+from random import Random
 
 import polars as pl
 import pytest
+
+from workbench.annotation.spelling.by_type import OncePerType
 
 LETTER = (
     "My Lord, I haue receyued your Letter, and doe most humbly thanke you for ye great Loue which "
@@ -165,3 +168,17 @@ def test_tagging_without_parsing(load, spacy_model):
     assert load["lemma"][:3] == ["the", "dog", "run"]
     assert load.text == "The dog ran. | It was fed."
     assert not load.corpus.parsed
+
+
+def test_work_on_types_is_done_once_for_each():
+    asked, random = [], Random(1)
+
+    def upper(words):
+        asked.extend(words)
+        return words.str.to_uppercase()
+
+    once = OncePerType(upper)
+    for size in (0, *range(30)):
+        words = ["".join(random.choices("abc", k=3)) for _ in range(size)]
+        assert once(pl.Series(words, dtype=pl.String)).to_list() == [w.upper() for w in words]
+    assert len(asked) == len(set(asked)) == 27

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from workbench.annotation.spelling.by_type import OncePerType
 from workbench.annotation.spelling.english import ages
 from workbench.annotation.spelling.english.ages import CAPITALS, Age
 from workbench.annotation.spelling.english.tokens import EnglishTokens
@@ -78,6 +79,22 @@ class Normalizer:
     def _speller(self) -> LearnedSpeller | None:
         return LearnedSpeller(self.learned) if self.learned else None
 
+    @cached_property
+    def _kinds(self) -> OncePerType:
+        return OncePerType(lambda types: pl.Series(ages.kinds_of(types)))
+
+    @cached_property
+    def _modern_norms(self) -> OncePerType:
+        return OncePerType(lambda types: self._settled(types, norms_of(types, Age.MODERN), None))
+
+    @cached_property
+    def _foreign_norms(self) -> OncePerType:
+        return OncePerType(lambda types: self._settled(types, types, None))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker process is sent the settings, and not what was worked out with them."""
+        return Normalizer, (self.spelling, self.learned, self.corrections)
+
     def evidence(self, words: pl.Series, rows: Ints, sizes: Ints) -> Ints:
         """Counts for `habits`, with one row for each run of tokens. `sizes` are the runs' lengths.
 
@@ -85,9 +102,8 @@ class Normalizer:
         """
         if not self.reads_english:
             return np.zeros((len(sizes), ages.KINDS), np.int64)
-        types, type_of = distinct_words(words)
         cells = np.repeat(np.arange(len(sizes)) * ages.KINDS, sizes)
-        cells += ages.kinds_of(types).take(type_of).take(rows)
+        cells += self._kinds(words).to_numpy().take(rows)
         return np.bincount(cells, minlength=len(sizes) * ages.KINDS).reshape(-1, ages.KINDS)
 
     def habits(self, evidence: Ints) -> Ints:
@@ -99,9 +115,7 @@ class Normalizer:
         found = set((habits % CAPITALS).tolist())
         if self.learned or len(found) > 1 or max(found, default=0) > Age.MODERN:
             return None
-        types, type_of = distinct_words(words)
-        norms = norms_of(types, Age.MODERN) if Age.MODERN in found else small(types)
-        return self._settled(types, norms, None).gather(type_of)
+        return self._modern_norms(words) if Age.MODERN in found else self._foreign_norms(words)
 
     def norms(self, tokens: Tokens, *, for_tagger: bool = False) -> Norms:
         types, type_of = distinct_words(tokens.words)

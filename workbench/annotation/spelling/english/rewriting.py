@@ -16,11 +16,13 @@ from numpy.typing import NDArray
 
 from workbench.annotation.spelling.english.word_list import read_table, weight, word_list
 from workbench.core.arrays import Ints
+from workbench.core.task import in_parallel
 
 LONGEST_WORD = 24
 _LETTERS = "abcdefghijklmnopqrstuvwxyz'"  # numbered from 1; 0 is the edge of a word
 _LETTER_CLASSES = {"V": "aeiouy", "C": "bcdfghjklmnpqrstvwxz", ".": f"^{_LETTERS}"}
 _FIRST_LIMIT = 14  # most words are found with cheap rules, which then bound the wider search
+_WORDS_AT_ONCE = 500
 
 Letters = NDArray[np.uint8]
 
@@ -82,7 +84,13 @@ def best_words(
     """
     tree, words = _tree(names)
     letters = _letters(spellings, LONGEST_WORD + 1)
-    found = _search_all(letters, to_beat, limits, _rules(), tree)
+    rules = _rules()
+    parts = [slice(at, at + _WORDS_AT_ONCE) for at in range(0, len(letters), _WORDS_AT_ONCE)]
+    found = np.concatenate(
+        in_parallel(
+            lambda at: _search_all(letters[at], to_beat[at], limits[at], rules, tree), parts
+        )
+    )
     return words.gather(pl.Series(found).replace(-1, None)).to_list()
 
 

@@ -70,7 +70,9 @@ def _table(name: str, age: Age) -> dict[str, str]:
 @cache
 def _weights() -> dict[str, int]:
     words = word_list()
-    return dict(zip(words["word"], weight(words["frequency"].to_numpy()).tolist(), strict=True))
+    return dict(
+        zip(words["word"].to_list(), weight(words["frequency"].to_numpy()).tolist(), strict=True)
+    )
 
 
 def _without_marks(words: pl.Expr) -> pl.Expr:
@@ -101,9 +103,12 @@ class _Speller:
     def _search(self, words: Iterable[str]) -> None:
         to_beat = {}
         for word in words:
-            self._norms[word] = _with_ed(word)
-            is_settled = self._norms[word] in _weights() or word[:-2] in _PRONOUNS
-            if self._caution is None or (word.endswith("'d") and is_settled):
+            self._norms[word] = word
+            if word.endswith("'d"):
+                self._norms[word] = _with_ed(word)
+                if self._norms[word] in _weights() or word[:-2] in _PRONOUNS:
+                    continue
+            if self._caution is None:
                 continue
             if (score := _score_to_beat(word, self._caution)) is not None:
                 to_beat[word] = score

@@ -31,6 +31,7 @@ from .results.screen import ResultScreen
 from .search.pane import SearchPane
 from .session.pane import SessionPane
 from .state import AppState
+from .views.advice import worded
 from .views.status import Activity, Plain
 
 Pane = CorporaPane | SearchPane | SqlPane | SessionPane
@@ -224,7 +225,7 @@ class WorkbenchApp(App[None]):
             if isinstance(self.screen, Form):
                 self.screen.fault(text)
             else:
-                self.notify(text, severity="error", timeout=10, markup=False)
+                self.notify(worded(text), severity="error", timeout=10, markup=False)
 
     def on_open_form(self, event: OpenForm) -> None:
         try:
@@ -236,10 +237,9 @@ class WorkbenchApp(App[None]):
         self._launcher.choose(event)
 
     def on_show_result(self, event: ShowResult) -> None:
-        self.push_screen(
-            ResultScreen(self.state, event.title, event.result),
-            lambda _: self.on_workspace_changed(),
-        )
+        screen = ResultScreen(self.state, event.title, event.result)
+        screen.step = event.step
+        self.push_screen(screen, lambda _: self.on_workspace_changed())
 
     async def on_search_for(self, event: SearchFor) -> None:
         pane: SearchPane = await self.pane("search")

@@ -10,19 +10,18 @@ from textual.command import DiscoveryHit, Hit, Hits, Provider
 
 from workbench.core.commands import Command, command, commands
 from workbench.core.result import Result
-from workbench.core.step import Step
 
 from .corpora.import_form import ImportForm
+from .dialogs.choosers import open_list
 from .dialogs.form import Form
 from .dialogs.picker import Picker
-from .dialogs.suggestions import Suggestions, suggestions
+from .dialogs.suggestions import Suggestions
 from .messages import ChooseAnalysis, OpenForm, ShowResult, WorkspaceChanged
+from .next_steps import Offer, heading_of, next_steps
 from .state import AppState
 
 Values = dict[str, Any]  # of a form, by the names of the options
-_TABLE_OPTIONS = ("series", "counts", "pairs")  # those that can take the rows of a SELECT
 _NEEDING_NO_MODEL = ("vectors build", "vectors import", "periodize")
-_LISTED_FIRST = ["frequency", "periodize", "collexemes", "collocates", "growth"]
 
 
 class Commands(Provider):
@@ -69,61 +68,39 @@ class Launcher:
     def choose(self, request: ChooseAnalysis) -> None:
         """List the analyses that apply: first those of the hits, then those of the corpus."""
 
-        def offer(forms: dict[str, Values]) -> None:
-            def chosen(name: str | None) -> None:
-                if name:
-                    self.open(OpenForm(name, forms[name]))
+        def offer(offers: list[Offer]) -> None:
+            forms = {each.title: OpenForm(each.command, each.values) for each in offers}
+            picker = Picker(heading_of(request), [(each.title, each.summary) for each in offers])
+            self._app.push_screen(picker, lambda title: self.open(forms[title]) if title else None)
 
-            picker = Picker("Analyse", [(name, command(name).summary) for name in forms])
-            self._app.push_screen(picker, chosen)
-
-        self._state.jobs.start("", partial(self._applicable, request), offer, key="choose")
-
-    def _applicable(self, request: ChooseAnalysis) -> dict[str, Values]:
-        """The analyses that apply, in the order of the list, each with its form's first values."""
-        corpus = request.values.get("corpus")
-        is_parsed = bool(corpus) and self._state.folder.corpus(str(corpus)).parsed
-        forms: dict[str, Values] = {}
-        for name, found in commands().items():
-            if not found.is_analysis or name in ("search", "sql"):
-                continue
-            declared = found.parameters
-            options = {option.name for option in declared.options()}
-            lacks_parses = issubclass(declared, Step) and declared.needs_parses and not is_parsed
-            if request.source:
-                for option in options.intersection(_TABLE_OPTIONS):
-                    forms[name] = {option: request.source}
-            elif ("corpus" in options or name.startswith("vectors")) and not lacks_parses:
-                forms[name] = {
-                    key: value for key, value in request.values.items() if key in options
-                }
-                if "query" not in declared.positional:
-                    forms[name].pop("query", None)
-
-        first = [name for name in _LISTED_FIRST if name in forms]
-        others = sorted(forms.keys() - first, key=lambda name: ("query" not in forms[name], name))
-        return {name: forms[name] for name in first + others}
+        self._state.jobs.start("", lambda: next_steps(self._state, request), offer, key="choose")
 
     def open(self, request: OpenForm, fault: str = "") -> None:
-        found = command(request.command)
+        found, state = command(request.command), self._state
 
-        def prepare() -> Suggestions:
-            _ = found.parameters  # imports the command's module, which may be slow
-            return suggestions(self._state, found, request.values)
+        def prepare() -> tuple[dict[str, list[str]], dict[str, str]]:
+            suggestions = Suggestions(state, found, request.values)
+            return suggestions.known(), suggestions.defaults()
 
-        def show(suggested: Suggestions) -> None:
+        def show(suggested: tuple[dict[str, list[str]], dict[str, str]]) -> None:
+            known, defaults = suggested
+            values = self._first_values(found, request, known)
+            title = request.step or found.name
+            if found.is_analysis and values.get("corpus"):
+                title += f" in {values['corpus']}"
             form_class = ImportForm if found.name == "import" else Form
             form = form_class(
-                f"{request.step or found.name}: {found.summary}",
+                f"{title}: {found.summary}",
                 found.parameters,
-                self._first_values(found, request, suggested),
-                suggested.values,
-                self._state.jobs,
+                values,
+                known,
+                state.jobs,
                 partial(self._run, found, request),
-                suggested.defaults,
+                defaults,
+                partial(open_list, state, found),
             )
             if isinstance(form, ImportForm):
-                form.state = self._state
+                form.state = state
             form.fault(fault)
 
             def closed(_: None) -> None:
@@ -131,18 +108,19 @@ class Launcher:
 
             self._app.push_screen(form, closed)
 
-        self._state.jobs.start("", prepare, show, key="form")
+        state.jobs.start("", prepare, show, key="form")
 
-    def _first_values(self, found: Command, request: OpenForm, suggested: Suggestions) -> Values:
+    def _first_values(
+        self, found: Command, request: OpenForm, known: dict[str, list[str]]
+    ) -> Values:
         values, draft = request.values, self._drafts.get(found.name)
         if draft and draft.as_left and draft.given == request.values:
             values = draft.as_left
         if not values and "corpus" in found.parameters.positional:
             values = {"corpus": self._state.memory.corpus}
         for option in ("vectors", "model"):
-            models = suggested.values.get(option, [])
-            is_needed = option in found.parameters.model_fields
-            if is_needed and found.name not in _NEEDING_NO_MODEL and len(models) == 1:
+            models = known.get(option, [])
+            if found.name not in _NEEDING_NO_MODEL and len(models) == 1:
                 values = {option: models[0]} | values
         return values
 
@@ -173,7 +151,8 @@ class Launcher:
             subject = values.get("query")
             if not isinstance(subject, str):
                 subject = values.get("corpus", "")
-            app.post_message(ShowResult(f"{step or found.name}  {subject}", result))
+            subject = " ".join(subject.split())
+            app.post_message(ShowResult(f"{step or found.name}  {subject}", result, step))
 
         def failed(error: Exception) -> None:
             if app.screen is form:

@@ -10,7 +10,8 @@ from workbench.core.result import Result
 # Without keep_all, which a concordance sets so that the user can see the lines that are coded "no".
 _SELECTING = (
     *("corpus", "query", "variant", "strategy", "word_list", "slot"),
-    *("where", "coding", "keep", "coded"),
+    *("where", "coding", "keep", "coded", "variants_from", "unit", "hold"),
+    *("rules", "bare_participles", "correct", "exclude", "include"),  # of the analyses of verbs
 )
 
 
@@ -27,6 +28,7 @@ class OpenForm(Message):
 class ShowResult(Message):
     title: str
     result: Result
+    step: str | None = None  # its name in the open session
 
 
 @dataclass
@@ -35,11 +37,17 @@ class ChooseAnalysis(Message):
 
     values: dict[str, Any]
     source: str | None = None
+    row: dict[str, Any] | None = None  # the row under the cursor
+    attribute: str | None = None  # what the row's word is a value of, if the step says so
+    step: str | None = None  # the step whose result is in view
 
     @classmethod
-    def of_same_hits(cls, parameters: dict[str, Any]) -> "ChooseAnalysis":
+    def of_same_hits(
+        cls, parameters: dict[str, Any], row: dict[str, Any] | None = None, step: str | None = None
+    ) -> "ChooseAnalysis":
         """With those of a step's parameters that decide which hits count, and how."""
-        return cls({name: value for name, value in parameters.items() if name in _SELECTING})
+        values = {name: value for name, value in parameters.items() if name in _SELECTING}
+        return cls(values, row=row, attribute=parameters.get("attribute"), step=step)
 
 
 @dataclass

@@ -22,6 +22,7 @@ from ..memory import remember
 from ..messages import ChooseAnalysis, OpenForm, WorkspaceChanged
 from ..results.screen import open_lines
 from ..state import AppState
+from ..views.advice import Advice
 from ..views.status import Plain
 from ..views.table import TableView
 from .editor import SqlEditor
@@ -49,7 +50,7 @@ class SqlPane(Horizontal):
         self._tree.show_root, self._tree.guide_depth, self._tree.auto_expand = False, 2, False
         self._hint, self._fault, self._place = (
             Plain(classes="offers"),
-            Plain(classes="fault"),
+            Advice(classes="fault"),
             Plain(classes="summary"),
         )
         self._entries: list[Entry] = []

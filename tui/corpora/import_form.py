@@ -1,70 +1,41 @@
-"""The form of `import`, with a tree to pick files from and a preview of what they hold."""
+"""The form of `import`, with a preview of what the files hold."""
 
-from collections.abc import Iterable
-from pathlib import Path
-from typing import ClassVar
+from pathlib import PurePath
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.containers import Horizontal
 from textual.timer import Timer
-from textual.widgets import DirectoryTree, Input
 
 from workbench.core.result import Result
 from workbench.formats.names import plain_name
 
 from ..dialogs.form import Form
 from ..state import AppState
+from ..views.advice import worded
 from ..views.status import Plain
 
 _DOCUMENTS = 3
 _TOKENS = 12
 
 
-class _Files(DirectoryTree):
-    ICON_NODE, ICON_NODE_EXPANDED, ICON_FILE = "▸ ", "▾ ", "  "
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("backspace", "parent", "Go up a folder")]
-
-    def filter_paths(self, paths: Iterable[Path]) -> Iterable[Path]:
-        return [path for path in paths if not path.name.startswith(".")]
-
-    def action_parent(self) -> None:
-        self.path = Path(self.path).parent
-
-
 class ImportForm(Form):
     state: AppState
 
     def body(self) -> ComposeResult:
-        self._preview = Plain(
-            "Pick files or folders with enter. Space unfolds a folder, and backspace goes up.",
-            classes="preview",
-        )
+        self._preview = Plain("The first words and dates will be shown here.", classes="preview")
         self._waiting: Timer | None = None
-        files = _Files(Path.cwd())
-        files.auto_expand, files.guide_depth = False, 2
-        with Horizontal(classes="picking"):
-            yield files
-            yield from super().body()
+        self._suggested_name: str | None = None
+        yield from super().body()
         yield self._preview
 
-    def on_mount(self) -> None:
-        if not self.draft:
-            self.call_after_refresh(self.query_one(_Files).focus)
+    def _suggest_name(self) -> None:
+        """The corpus is named after its first file, until the user gives it a name."""
+        name, paths = self.fields["name"], self.fields["paths"].value
+        if paths and name.value == self._suggested_name and not name.control.has_focus:
+            self._suggested_name = plain_name(PurePath(paths[0]).name.partition(".")[0]) or None
+            name.put([self._suggested_name or ""])
 
-    def on_directory_tree_file_selected(
-        self, event: DirectoryTree.FileSelected | DirectoryTree.DirectorySelected
-    ) -> None:
-        if str(event.path) not in (self.fields["paths"].value or []):
-            self.fields["paths"].add(str(event.path))
-        name = self.fields["name"]
-        if not name.value:
-            name.add(plain_name(event.path.name.partition(".")[0]))
-        name.query_one(Input).focus()
-
-    on_directory_tree_directory_selected = on_directory_tree_file_selected
-
-    def on_input_changed(self) -> None:
+    def on_input_changed(self, event: object = None) -> None:
+        self._suggest_name()
         if self._waiting:
             self._waiting.stop()
         self._waiting = self.set_timer(0.3, self._start_preview)
@@ -76,11 +47,16 @@ class ImportForm(Form):
                 "",
                 lambda: self.state.compute("import", values)[0],
                 self._show_preview,
-                lambda error: self._preview.say(str(error)),
+                self._show_problem,
                 key=self,
             )
 
+    def _show_problem(self, error: Exception) -> None:
+        self._preview.say(worded(str(error), "import"))
+        self._preview.add_class("-problem")
+
     def _show_preview(self, result: Result) -> None:
+        self._preview.remove_class("-problem")
         documents = result["documents"]
         named = [
             f"{row['document']} ({row['year'] or 'no date'})"

@@ -14,6 +14,7 @@ from ..demo import DEMO_CORPUS, DEMO_QUERY, DEMO_SESSION, add_demo
 from ..dialogs.picker import Picker
 from ..messages import ChooseAnalysis, OpenForm, SearchFor, ShowResult
 from ..state import AppState
+from ..views.advice import Advice
 from ..views.status import Plain
 from ..views.table import TableView
 from .corrections import Corrections
@@ -43,7 +44,7 @@ class CorporaPane(Vertical):
     def __init__(self, state: AppState) -> None:
         super().__init__()
         self.state = state
-        self.table, self._notes = TableView(state.jobs), Plain(classes="notes")
+        self.table, self._notes = TableView(state.jobs), Advice(classes="notes")
         self._ways = OptionList(
             "Try the demo: the State of the Union addresses, 1790 to 2026",
             "Import my own texts or corpus",

@@ -1,7 +1,7 @@
 """A form, generated from a command's declared parameters."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
 from textual import events
@@ -9,21 +9,28 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.screen import ModalScreen
-from textual.widgets import Button, Collapsible, Tree
+from textual.widgets import Button, Collapsible, Input
 
-from workbench.core.step import Parameters
+from workbench.core.step import Parameters, Step
 
 from ..jobs import Jobs
+from ..views.advice import worded
 from ..views.status import Activity, Plain
 from .fields import Field
+from .picker import Picker
 
 
 class Form(ModalScreen[None]):
-    """Stays open, with what was typed, until `submit` closes it or reports a fault."""
+    """Stays open, with what was typed, until `submit` closes it or reports a fault.
+
+    It shows the command's main options and those that have a value, and the others on request.
+    `choose` opens the list of a field. Without it, a field's list is its `known` values.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "close", "Close"),
         Binding("enter", "submit", "Run", priority=True),
+        Binding("ctrl+o", "pick", "Pick from a list", priority=True),
         Binding("down", "step(1)", "Next", show=False, priority=True),
         Binding("up", "step(-1)", "Previous", show=False, priority=True),
     ]
@@ -33,35 +40,46 @@ class Form(ModalScreen[None]):
         heading: str,
         declared: type[Parameters],
         values: Mapping[str, Any],
-        known: Mapping[str, list[str]],
+        known: Mapping[str, Sequence[str]],
         jobs: Jobs,
         submit: Callable[["Form"], None],
         defaults: Mapping[str, str] | None = None,
+        choose: Callable[["Form", Field], None] | None = None,
     ) -> None:
         super().__init__()
-        self._heading, self._submit, self._jobs = heading, submit, jobs
-        self._about = " ".join(inspect.cleandoc(declared.__doc__ or "").split())
+        self._heading, self._submit, self._jobs, self._choose = heading, submit, jobs, choose
+        self._options = declared.options()
+        self._about = self._worded(" ".join(inspect.cleandoc(declared.__doc__ or "").split()))
         self.fields: dict[str, Field] = {}
-        self._usual, self._rare = list[Field](), list[Field]()
-        for option in declared.options():
-            value = values.get(option.name)
-            value = None if value == option.default else value
-            default = (defaults or {}).get(option.name, "")
-            field = Field(option, value, known.get(option.name, []), default)
-            self.fields[option.name] = field
-            if option.rare and value is None:
-                self._rare.append(field)
-            else:
-                self._usual.append(field)
+        given = []
+        for option in sorted(self._options, key=lambda option: option.rare):
+            name, default = option.name, (defaults or {}).get(option.name, "")
+            value = None if values.get(name) in (option.default, default, []) else values.get(name)
+            self.fields[name] = Field(
+                option, value, known.get(name, []), default, lists=bool(choose)
+            )
+            if value is not None or option.required:
+                given.append(name)
+        shown = list(dict.fromkeys([*declared.main_option_names(), *given]))
+        if "corpus" in shown:  # an analysis names it in the heading
+            shown.remove("corpus")
+            if not (issubclass(declared, Step) and values.get("corpus")):
+                shown.insert(0, "corpus")
+        self._main = [self.fields[name] for name in shown]
+        others = [field for name, field in self.fields.items() if name not in shown]
+        self._more = Collapsible(
+            *others, Plain(self._about, classes="about"), title="More options" if others else "About"
+        )
+        self._more.display = bool(others or self._about)
         self._help, self._fault = Plain(classes="hint"), Plain(classes="fault")
+        self._activity = Activity(jobs)
         self.draft: dict[str, Any] = dict(values)  # what was in it when it was last left
 
+    def _worded(self, text: str) -> str:
+        return worded(text, options=self._options)
+
     def body(self) -> ComposeResult:
-        with VerticalScroll(classes="body", can_focus=False):
-            yield from self._usual
-            if self._rare:
-                yield Collapsible(*self._rare, title="More options")
-            yield Plain(self._about, classes="about")
+        yield VerticalScroll(*self._main, self._more, classes="body", can_focus=False)
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog wide"):
@@ -70,41 +88,71 @@ class Form(ModalScreen[None]):
             yield self._help
             yield self._fault
             yield Horizontal(
-                Activity(self._jobs),
-                Button("Run", compact=True, variant="primary"),
-                classes="bottom",
+                self._activity, Button("Run", compact=True, variant="primary"), classes="bottom"
             )
 
     def on_mount(self) -> None:
         self.query_one(Button).can_focus = False
-        self.query_one(Activity).tick(
-            "enter runs · ↑↓ move · → completes · space ticks · esc closes"
-        )
-        empty = [field for field in self._usual if field.value is None]
+        empty = [field for field in self._main if field.value is None]
         needed = [field for field in empty if field.option.required]
-        if candidates := needed or empty or self._usual:
-            candidates[0].query("Input, Checkbox").first().focus()
+        if candidates := needed or empty or self._main:
+            candidates[0].control.focus()
+        else:
+            self.call_after_refresh(self.set_focus, None)  # so that Enter runs it
+            self._help.say(self._about)
+        self._show_keys()
+
+    @property
+    def _field(self) -> Field | None:
+        """The one that has the focus."""
+        ancestors = self.focused.ancestors if self.focused else []
+        return next((node for node in ancestors if isinstance(node, Field)), None)
+
+    @property
+    def _space_opens_list(self) -> bool:
+        """Where a space could be part of the text, it is typed, unless the line is empty."""
+        field, line = self._field, self.focused
+        if not (field and field.has_list and isinstance(line, Input)):
+            return False
+        return bool(field.option.choices) or line.selected_text == line.value
+
+    def _show_keys(self) -> None:
+        field, keys = self._field, ["enter runs"]
+        if field is None and self.focused:
+            keys = ["enter unfolds" if self._more.collapsed else "enter folds"]
+        elif field and field.option.switch:
+            keys.append("space ticks")
+        elif field and field.has_list:
+            keys.append(f"{'space' if self._space_opens_list else 'ctrl+o'} opens the list")
+        self._activity.tick(" · ".join([*keys, "↑↓ move", "esc closes"]))
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        field = next((node for node in event.widget.ancestors if isinstance(node, Field)), None)
-        if field:
-            text = field.option.help
-            if field.known:
-                text += f" Here: {', '.join(field.known[:12])}."
-            self._help.say(text)
-        else:
-            self._help.say("Enter shows the less common options." if self._rare else "")
+        field = self._field
+        self._help.say(self._worded(field.option.help) if field else self._about)
+        self.call_after_refresh(self._show_keys)
+
+    def on_collapsible_toggled(self) -> None:
+        self._show_keys()
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if event.input.has_focus and self.values != self.draft:
+            self.fault("")
+        self._show_keys()
 
     @property
     def values(self) -> dict[str, Any]:
         return {name: field.value for name, field in self.fields.items() if field.value is not None}
 
+    async def on_event(self, event: events.Event) -> None:
+        """A binding for the space bar would never be asked, since an input takes all characters."""
+        if isinstance(event, events.Key) and event.key == "space" and self._space_opens_list:
+            self.action_pick()
+        else:
+            await super().on_event(event)
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        """Enter and the arrows belong to the focused widget, unless that is a field."""
-        focused = self.focused
-        if focused is None or any(isinstance(node, Field) for node in focused.ancestors):
-            return True
-        return action != "submit" and not (action == "step" and isinstance(focused, Tree))
+        """On "More options", Enter unfolds them."""
+        return action != "submit" or self.focused is None or self._field is not None
 
     def action_step(self, direction: int) -> None:
         if direction > 0:
@@ -112,12 +160,24 @@ class Form(ModalScreen[None]):
         else:
             self.focus_previous()
 
+    def action_pick(self) -> None:
+        if self._field and self._field.has_list:
+            self.post_message(Field.ListWanted(self._field))
+
+    def on_field_list_wanted(self, event: Field.ListWanted) -> None:
+        field = event.field
+        if self._choose:
+            self._choose(self, field)
+        else:
+            picker = Picker(field.option.label, [(value, "") for value in field.known])
+            self.app.push_screen(picker, lambda value: field.add(value) if value else None)
+
     def on_button_pressed(self) -> None:
         self.action_submit()
 
     def action_submit(self) -> None:
         self.draft = self.values
-        self._fault.say("")
+        self.fault("")
         self._submit(self)
 
     def action_close(self) -> None:
@@ -125,4 +185,13 @@ class Form(ModalScreen[None]):
         self.dismiss()
 
     def fault(self, text: str) -> None:
+        """Show a message in place of the help, and unfold the options if it names one of them."""
+        text = self._worded(text)
         self._fault.say(text)
+        self._help.display = not text
+        named = [field for field in self.fields.values() if f"“{field.option.label}”" in text]
+        if named and self.is_mounted:
+            first = min(named, key=lambda field: text.index(f"“{field.option.label}”"))
+            if first not in self._main:
+                self._more.collapsed = False
+                self.call_after_refresh(first.scroll_visible, animate=False)

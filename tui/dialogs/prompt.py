@@ -12,7 +12,9 @@ from textual.widgets import Input
 
 from workbench.core.files import user_path
 
+from ..views.advice import Advice
 from ..views.status import Plain
+from ..views.text_line import TextLine, on_one_line
 
 
 class PathSuggester(Suggester):
@@ -38,18 +40,19 @@ class Prompt(ModalScreen[str | None]):
     ) -> None:
         super().__init__()
         self._question, self._hint = question, hint
-        self._input = Input(value, compact=True, suggester=PathSuggester() if path else None)
+        suggester = PathSuggester() if path else None
+        self._input = TextLine(on_one_line(value), compact=True, suggester=suggester)
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog"):
             yield Plain(self._question, classes="heading")
             yield self._input
-            yield Plain(self._hint, classes="hint")
+            yield Advice(self._hint, classes="hint")
             yield Plain("enter accepts · esc cancels", classes="keys")
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
-        self.dismiss(event.value.strip())
+        self.dismiss(self._input.text.strip())
 
 
 class Notice(ModalScreen[bool]):

@@ -18,7 +18,8 @@ Pick = Literal[
     "fields",  # several of them
     "file",
     "formula",  # a model, which is built from its terms
-    "groups",  # several fields, codes or slots' values
+    "group",  # a field, a code or a slot's value
+    "groups",  # several of those
     "model",  # word vectors
     "periods",
     "predictors",  # several fields, codes, slots' values or measures of the hit
@@ -110,6 +111,7 @@ LABELS = {
     "unmatched": "Only without a hit",
     "variant": "Competing forms",
     "vectors": "Word vectors",
+    "variants_from": "Forms from a column",
     "verb": "Verbs",
     "where": "Subcorpus",
     "window N": "Words on each side",
@@ -117,6 +119,7 @@ LABELS = {
     "with_": "Second slot",
     "x": "Across (x)",
     "y": "Up (y)",
+    "word_list": "List of words",
     "yes": "I am sure",
 }
 
@@ -131,7 +134,7 @@ PICKS: dict[str, Pick] = {
     "formula": "formula",
     "group": "groups",
     "hold": "fields",
-    "label": "groups",
+    "label": "group",
     "periods": "periods",
     "predict": "attribute",
     "predictors": "predictors",
@@ -149,7 +152,7 @@ PICKS: dict[str, Pick] = {
     "where": "subcorpus",
     "with_": "slot",
 }
-_FILE_METAVARS = ("FILE", "PATH", "SOURCE", "SHEET", "FOLDER")
+_FILE_METAVARS = ("FILE", "NAME=FILE", "PATH", "SOURCE", "SHEET", "FOLDER")
 
 
 def label_of(name: str, metavar: str = "") -> str:

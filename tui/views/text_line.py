@@ -1,0 +1,27 @@
+"""An input of one line that can hold a text of several."""
+
+from textual import events
+from textual.widgets import Input
+
+from workbench.output.text import printable
+
+_BREAK = "↵"
+
+
+def on_one_line(text: str) -> str:
+    return _BREAK.join(map(printable, text.strip("\r\n").splitlines()))
+
+
+class TextLine(Input):
+    """A pasted line break is shown as ↵, and `text` has it again."""
+
+    @property
+    def text(self) -> str:
+        return self.value.replace(_BREAK, "\n")
+
+    def _on_paste(self, event: events.Paste) -> None:
+        event.stop().prevent_default()  # Input would take only the first line
+        self.replace(on_one_line(event.text), *self.selection)
+
+    def action_paste(self) -> None:
+        self.replace(on_one_line(self.app.clipboard), *self.selection)

@@ -8,6 +8,8 @@ from workbench.core.step import Step
 from workbench.engine.context import STEP
 from workbench.engine.fillers import default_attribute
 from workbench.query.values import quoted
+from workbench.store.corpus import StoredCorpus
+from workbench.store.lines import works_on
 
 from .messages import ChooseAnalysis
 from .state import AppState
@@ -66,12 +68,12 @@ def next_steps(state: AppState, request: ChooseAnalysis) -> list[Offer]:
             if option in found.parameters.model_fields
         ]
     corpus = request.values.get("corpus")
-    is_parsed = bool(corpus) and state.folder.corpus(str(corpus)).parsed
+    stored = state.folder.corpus(str(corpus)) if corpus else None
     row_query, given = _row_query(state, request), request.values | _from_step(state, request)
     offers = [
         Offer(found.name, found.summary, found.name, _values(found, request, given, row_query))
         for found in analyses
-        if _applies(found, is_parsed)
+        if _applies(found, stored)
     ]
     first = [*(_FIRST_FOR_VERBS if _is_about_verb(request) else []), *_LISTED_FIRST]
 
@@ -90,9 +92,11 @@ def next_steps(state: AppState, request: ChooseAnalysis) -> list[Offer]:
     return offers
 
 
-def _applies(found: Command, is_parsed: bool) -> bool:
+def _applies(found: Command, corpus: StoredCorpus | None) -> bool:
     declared = found.parameters
-    if issubclass(declared, Step) and declared.needs_parses and not is_parsed:
+    if issubclass(declared, Step) and declared.needs_parses and not (corpus and corpus.parsed):
+        return False
+    if corpus and not works_on(found.name, corpus):
         return False
     return "corpus" in declared.model_fields or found.name.startswith("vectors")
 
@@ -119,7 +123,9 @@ def _from_step(state: AppState, request: ChooseAnalysis) -> Values:
     return {}
 
 
-def _values(found: Command, request: ChooseAnalysis, given: Values, row_query: str | None) -> Values:
+def _values(
+    found: Command, request: ChooseAnalysis, given: Values, row_query: str | None
+) -> Values:
     options = {option.name for option in found.parameters.options()}
     values, row, word = dict(given), request.row or {}, _row_word(request)
     takes_query = "query" in found.parameters.positional

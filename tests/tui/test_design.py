@@ -15,8 +15,8 @@ async def test_the_design_is_shown_changed_and_offered_in_forms(workspace):
     async with using(workspace) as user:
         await user.press("f2", "u")
         lines = [line.strip(" │█▌▐").split() for line in user.screen.splitlines()]
-        assert ["unit", "author"] in lines, user.screen
-        assert ["hold", "genre"] in lines
+        assert ["Unit", "of", "the", "tests", "author", "▾"] in lines, user.screen
+        assert ["Hold", "constant", "genre", "▾"] in lines
         await user.fill(hold="none")
         assert user.result.table.row(0) == ("c", "author", "none")
         await user.press("escape", "a")

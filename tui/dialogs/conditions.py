@@ -15,7 +15,7 @@ _NAME = r'\w+|"(?:[^"]|"")+"'
 _TEST = re.compile(
     rf"""(?P<or_null>\()?(?P<name>{_NAME})\s*(?:
         =\s*(?P<one>{_LITERAL})
-        | IN\s*\((?P<several>(?:(?:{_LITERAL})\s*,?\s*)+)\)
+        | IN\s*\((?P<several>(?:{_LITERAL})(?:\s*,\s*(?:{_LITERAL}))*)\)
         | BETWEEN\s+(?P<first>{_NUMBER})\s+AND\s+(?P<last>{_NUMBER})
         | >=\s*(?P<least>{_NUMBER})
         | <=\s*(?P<most>{_NUMBER})

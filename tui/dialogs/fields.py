@@ -70,7 +70,9 @@ class Field(Horizontal):
             values = value
         self._stored = {_text(each): each for each in values}  # a table keeps its contents
         if option.switch:
-            self._switch = _Switch("", bool(option.default if value is None else value), compact=True)
+            self._switch = _Switch(
+                "", bool(option.default if value is None else value), compact=True
+            )
         else:
             for text in map(_text, values):
                 self._add_line(text)

@@ -49,7 +49,7 @@ class FilePicker(ListDialog[str]):
 
     def chosen(self, name: str) -> None:
         path = Path(os.path.normpath(self._folder / user_path(name)))
-        if not os.path.exists(path):
+        if not path.exists():
             self.about.say(f"There is no {path}")
         elif name == _THIS or not path.is_dir():
             self.dismiss(str(path))

@@ -68,7 +68,9 @@ class Form(ModalScreen[None]):
         self._main = [self.fields[name] for name in shown]
         others = [field for name, field in self.fields.items() if name not in shown]
         self._more = Collapsible(
-            *others, Plain(self._about, classes="about"), title="More options" if others else "About"
+            *others,
+            Plain(self._about, classes="about"),
+            title="More options" if others else "About",
         )
         self._more.display = bool(others or self._about)
         self._help, self._fault = Plain(classes="hint"), Plain(classes="fault")

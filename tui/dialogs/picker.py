@@ -15,7 +15,6 @@ from workbench.output.text import printable
 
 from ..views.status import Plain
 
-
 Choice = tuple[str, str]  # a name and a description
 Answer = TypeVar("Answer")
 _MOST_SHOWN = 300  # a longer list must be narrowed

@@ -60,7 +60,11 @@ class SubcorpusPicker(ListDialog[str]):
 
         sql = self._conditions.sql
         return [
-            *([(_DONE, sql), (_SAVE, "a name that works wherever texts are picked")] if sql else []),
+            *(
+                [(_DONE, sql), (_SAVE, "a name that works wherever texts are picked")]
+                if sql
+                else []
+            ),
             *((_SAVED + name, condition) for name, condition in self._saved.items()),
             *((name, allowed(name)) for name in self._fields),
             (_TYPE, self._conditions.typed),
@@ -161,7 +165,9 @@ class SubcorpusPicker(ListDialog[str]):
                     "Saving the subcorpus",
                     lambda: self._state.compute("subcorpus save", values | {"replace": True}),
                     lambda _: self.dismiss(name) if self.is_current else None,
-                    lambda error: self._prompt("Save this subcorpus as", name, str(error), self._save),
+                    lambda error: self._prompt(
+                        "Save this subcorpus as", name, str(error), self._save
+                    ),
                 )
 
         if name.lower() in map(str.lower, self._saved):

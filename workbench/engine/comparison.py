@@ -11,6 +11,7 @@ from workbench.core.wording import counted
 from workbench.engine.context import Context
 from workbench.engine.design import DesignOptions, design_of, designs_of
 from workbench.engine.options import CorpusOptions
+from workbench.engine.subcorpora import subcorpus_title
 from workbench.engine.timeline import Timeline, document_count, document_mask, timeline
 from workbench.stats.inference.design import Design
 from workbench.store.corpus import StoredCorpus
@@ -29,7 +30,8 @@ class ComparisonOptions(CorpusOptions):
     reference: str | None = option(None, "Another corpus to compare with.", metavar="CORPUS")
     against: str | None = option(
         None,
-        "The documents to compare with. Without --where, all others are compared with them.",
+        "The texts to compare with: a saved subcorpus or an SQL condition. Without --where, "
+        "all others are compared with them.",
         metavar="SQL",
     )
 
@@ -44,13 +46,14 @@ def compared_parts(context: Context, options: ComparisonOptions) -> dict[str, Pa
     # With nothing else to tell the two sides apart, each group is set against the others.
     divided = bool(options.where or options.against or other.name != corpus.name)
     theirs = document_mask(context, other, options.against, grouped=divided)
+    where, against = (subcorpus_title(text or "") for text in (options.where, options.against))
     names = [
-        options.where or ("the rest" if options.against else "the group"),
-        options.against or "the rest",
+        where or ("the rest" if against else "the group"),
+        against or "the rest",
     ]
     if other.name != corpus.name:
-        conditions = [(corpus.name, options.where), (other.name, options.against)]
-        names = [f"{name}: {where}" if where else name for name, where in conditions]
+        conditions = [(corpus.name, where), (other.name, against)]
+        names = [f"{name}: {title}" if title else name for name, title in conditions]
     elif options.against is None:
         theirs &= ~own
     elif options.where is None:

@@ -25,6 +25,7 @@ from workbench.query.coding import Coding
 from workbench.store.console import Console
 from workbench.store.corpus import StoredCorpus
 from workbench.store.folder import Folder, Opened
+from workbench.store.lines import check_analysis
 from workbench.store.sql_rules import words_in
 
 STEP = "step:"  # how a parameter refers to an earlier step
@@ -50,6 +51,8 @@ class Context:
     seed: int = DEFAULT_SEED  # of everything random in this step's SQL
     inputs: dict[str, str] = field(default_factory=dict)  # what was read, with its fingerprint
     notes: list[str] = field(default_factory=list)
+    period_ends: dict[int, int] = field(default_factory=dict)  # by first year, for the figures
+    analysis: str | None = None  # the name of the analysis that is running
     # Cuts a corpus into runs, where the step uses the attributes of regions as fields.
     cut_into_runs: Callable[[StoredCorpus], StoredCorpus] | None = None
 
@@ -90,6 +93,7 @@ class Context:
 
     def corpus(self, name: str) -> StoredCorpus:
         corpus = self.folder.corpus(name)
+        check_analysis(self.analysis, corpus)
         self.inputs[f"corpus:{corpus.name}"] = corpus.fingerprint
         return self.cut_into_runs(corpus) if self.cut_into_runs else corpus
 

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, ValidationInfo, model_validator
+from pydantic import AfterValidator, BeforeValidator, ValidationInfo, model_validator
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.step import REQUIRED, Step, option
 from workbench.engine.groups import group_names
-from workbench.engine.sources import HitSource, user_file
+from workbench.engine.sources import HitSource, user_file, with_definitions
 from workbench.formats.tables.sheet import read_text
 from workbench.query.coding import VARIANT
 from workbench.query.tree import Strategy
@@ -28,6 +28,11 @@ def _pairs(value: Any) -> Any:
 
 
 NamedValues = Annotated[list[str], BeforeValidator(_pairs)]
+
+
+def _with_definition_files(variants: list[str], info: ValidationInfo) -> list[str]:
+    parts = (text.partition("=") for text in variants)
+    return [name + sign + with_definitions(query, info) for name, sign, query in parts]
 
 
 def listed(texts: list[str]) -> list[str]:
@@ -127,13 +132,20 @@ class QueryOptions(CorpusOptions):
 
     query: HitSource | None = option(
         None,
-        "A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's hits; "
-        "or a SELECT with a cpos column.",
+        "A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an earlier "
+        "step's hits; or a SELECT with a cpos column.",
     )
-    variant: NamedValues = option(
+    variant: Annotated[NamedValues, AfterValidator(_with_definition_files)] = option(
         [],
         "One of several competing forms. Repeat it, in place of QUERY.",
         metavar="NAME=QUERY",
+        rare=True,
+    )
+    variants_from: str | None = option(
+        None,
+        "Take the competing forms from a column of a coding query or of --coding, in place of "
+        "--variant. Name the values to use, as in column_1=do,plain.",
+        metavar="COLUMN[=A,B]",
         rare=True,
     )
     slot: str | None = option(
@@ -170,6 +182,8 @@ class QueryOptions(CorpusOptions):
     def _one_query(self) -> Self:
         if self.query is not None and self.variant:
             raise ValueError("Give a QUERY or --variant, not both.")
+        if self.variants_from and self.variant:
+            raise ValueError("Give --variant or --variants-from, not both.")
         if VARIANT in group_names(self.group) and self.variant:
             raise ValueError("Variants are told apart already. Leave out --group variant.")
         if not self.corpus:

@@ -16,7 +16,7 @@ import duckdb
 import polars as pl
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.files import locked, replacing
+from workbench.core.files import is_in_use, locked, replacing
 from workbench.store.database import (
     NOTES_FORMAT,
     Connection,
@@ -136,13 +136,15 @@ class Notes:
             connection.execute("CHECKPOINT file; USE memory; DETACH file")
 
     def _attach(self, connection: Connection, writable: bool) -> None:
-        deadline = time.monotonic() + PATIENCE
+        deadline, was_free = time.monotonic() + PATIENCE, False
         while True:
             try:
                 return attach(connection, self.path, "file", writable=writable)
-            except duckdb.IOException as error:  # some other program may have it open
-                if "lock" not in str(error).lower() or time.monotonic() > deadline:
+            except duckdb.IOException:  # some other program may have it open
+                # That program may close the file just before it is tested, so try once more.
+                if time.monotonic() > deadline or (was_free and not is_in_use(self.path)):
                     raise
+                was_free = not is_in_use(self.path)
                 time.sleep(0.05)
 
     def _read(self, connection: Connection) -> Contents:

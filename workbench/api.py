@@ -11,6 +11,7 @@ from workbench.core.commands import command
 from workbench.core.errors import WorkbenchError
 from workbench.core.files import user_path
 from workbench.engine.context import STEP, Context
+from workbench.engine.query_file import with_query_read
 from workbench.engine.running import execute
 from workbench.output.figures import save_figure
 from workbench.output.tables import save_table
@@ -105,7 +106,7 @@ class Workspace(WorkspaceMethods):
             step, note = options.pop("step", None), options.pop("note", None)
             if (step or note) and not session:
                 raise WorkbenchError("--step and --note can only be used with --session.")
-        values = positional | options
+        values = with_query_read(declared, positional | options)
         if "session" in declared.model_fields and str(values.get("query")).startswith(STEP):
             values.setdefault("session", self._session)  # where `code set` finds that step
         parameters = declared.parse(values, read_files=declared.model_fields)

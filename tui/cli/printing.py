@@ -2,15 +2,22 @@
 
 import sys
 import time
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any
 
 from workbench.core.result import Result
 from workbench.core.rows import Rows
+from workbench.core.wording import counted
+from workbench.output.reading import GAP, Column, fitted_widths, reading_table
 from workbench.output.tables import write_csv
-from workbench.output.text import cell_text, printable
+from workbench.output.text import printable
 from workbench.query.concordance import Concordance
 
+if TYPE_CHECKING:
+    from rich.console import Console
+
 SHOWN_ROWS = 40
+_WIDEST_TEXT = 30  # in a table that names no columns to show first
+_FOR_ALL = "Use -o FILE or a pipe to get all of them."
 
 
 def note(text: str) -> None:
@@ -22,81 +29,137 @@ def print_result(result: Result, table: str | None, *, is_saved: bool) -> None:
 
     A terminal gets the table that a reader wants first. A pipe gets the main one, and no finding.
     """
-    is_read = sys.stdout.isatty() and not is_saved
-    if is_read:
-        table = table or result.first_table
-    if is_read or sys.stderr.isatty():
-        print_finding(result, sys.stdout if is_read else sys.stderr)
+    if sys.stdout.isatty() and not is_saved:
+        print_step(result, SHOWN_ROWS, table)
+        return
     if not is_saved:
-        print_table(result.rows(table))
-    print_notes(result, table)
-
-
-def print_finding(result: Result, stream: TextIO) -> None:
-    if finding := result.finding:
-        from rich.console import Console
-        from rich.text import Text
-
-        Console(file=stream).print(Text(printable(finding), "bold"), end="\n\n")
-
-
-def print_table(rows: Rows, limit: int = SHOWN_ROWS) -> None:
-    """On a terminal, print the first rows for reading. Into a pipe, write all rows as CSV."""
-    if sys.stdout.isatty():
-        print_for_reading(rows, limit)
-    else:
         sys.stdout.flush()
-        write_csv(rows, sys.stdout.buffer)
+        write_csv(result.rows(table), sys.stdout.buffer)
         sys.stdout.buffer.flush()
+    if sys.stderr.isatty() and result.finding:
+        note(result.finding)
+    for text in result.notes_on(table):
+        note(text)
 
 
-def print_for_reading(rows: Rows, limit: int) -> None:
-    from rich import box
+def print_step(result: Result, limit: int, table: str | None = None) -> None:
+    """For reading: the finding, the first rows and columns of a table, and the notes."""
     from rich.console import Console
-    from rich.table import Table
     from rich.text import Text
 
     console = Console(highlight=False, width=None if sys.stdout.isatty() else 140)
-    page = rows.page(0, limit)
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table = table or result.first_table
+    finding = Text(printable(result.finding), "bold")
+    if finding:
+        console.print(finding, end="\n\n")
+    rows = result.rows(table)
     if isinstance(rows, Concordance):
-        from ..lines import concordance_lines
-
-        for line in concordance_lines(rows, 0, limit, console.width):
-            console.print(line, no_wrap=True, crop=True, end="\n")
-    elif page.width:
-        cells = {
-            name: [cell_text(name, value) for value in page[name].to_list()]
-            for name in page.columns
-        }
-        room = console.width
-        shown: list[str] = []
-        for name, texts in cells.items():
-            room -= min(max(map(len, [name, *texts])), 30) + 2
-            if room < 0 and shown:
-                break
-            shown.append(name)
-            numeric = page.schema[name].is_numeric()
-            table.add_column(
-                Text(printable(name)), justify="right" if numeric else "left", no_wrap=numeric
-            )
-        for row in zip(*(cells[name] for name in shown), strict=True):
-            table.add_row(*map(Text, row))
-        console.print(table)
-        if hidden := page.columns[len(shown) :]:
-            note(f"No room for: {', '.join(hidden)}. Use -o FILE or a pipe to get all columns.")
-    total = rows.known_length()
-    if total != page.height:
+        shown, notes = _print_concordance(console, rows, limit), []
+    else:
+        shown, notes = _print_table(console, result, table, limit)
+    if (total := rows.known_length()) != shown:
         many = "more" if total is None else f"{total:,}"
-        note(f"{page.height:,} of {many} rows. Use -o FILE or a pipe to get all of them.")
+        notes.append(f"{shown:,} of {many} rows. {_FOR_ALL}")
+    notes += result.notes_after_finding(table)
+    if others := [name for name in result.names if name != table]:
+        notes.append(f"This is the table {table}. Other tables (--table): {', '.join(others)}.")
+    for text in notes:
+        note(text)
+    height = shown + sum(1 + len(text) // console.width for text in [finding, *notes]) + 4
+    if finding and console.is_terminal and height > console.height:  # it has scrolled out of view
+        console.print(Text("\n") + finding)
+
+
+def print_table(rows: Rows) -> None:
+    print_result(Result({"rows": rows}), None, is_saved=False)
+
+
+def print_for_reading(rows: Rows, limit: int) -> None:
+    print_step(Result({"rows": rows}), limit)
 
 
 def print_notes(result: Result, shown: str | None) -> None:
     for text in result.notes_on(shown):
         note(text)
-    others = [name for name in result.names if name != (shown or result.names[0])]
-    if others and sys.stdout.isatty():
-        note(f"Other tables (--table): {', '.join(others)}.")
+
+
+def _print_concordance(console: "Console", rows: Concordance, limit: int) -> int:
+    from ..lines import concordance_header, concordance_lines
+
+    lines = concordance_lines(rows, 0, limit, console.width)
+    header = [concordance_header(rows.hits, console.width)] if lines else []
+    for line in [*header, *lines]:
+        style = "bold" if line is header[0] else None
+        console.print(line, style=style, no_wrap=True, crop=True, end="\n")
+    return len(lines)
+
+
+def _print_table(
+    console: "Console", result: Result, name: str, limit: int
+) -> tuple[int, list[str]]:
+    """Returns the number of rows shown, and a note on the columns that were not."""
+    from rich import box
+    from rich.cells import cell_len
+    from rich.table import Table
+    from rich.text import Text
+
+    from ..results.cells import cut_cell
+
+    reading = reading_table(result, name, limit)
+    if not reading.columns:
+        return 0, []
+    texts = {
+        column: [row[place] for row in reading.cells]
+        for place, column in enumerate(reading.columns)
+    }
+    widths = {column: max(map(cell_len, [column.header, *own])) for column, own in texts.items()}
+    is_chosen = reading.columns[0].is_wanted
+    if is_chosen:
+        narrowed = fitted_widths(widths, console.width)
+        has_long_text = any(width > _WIDEST_TEXT for width in widths.values())
+        widths = narrowed if has_long_text else widths
+    else:
+        widths = {
+            column: width if column.number_format else min(width, _WIDEST_TEXT)
+            for column, width in widths.items()
+        }
+    bands = _bands(widths, console.width)
+    for band in bands if is_chosen else bands[:1]:
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for column in band:
+            table.add_column(
+                Text(
+                    cut_cell(column, column.header, widths[column]) if is_chosen else column.header
+                ),
+                justify="right" if column.is_right_aligned else "left",
+                no_wrap=is_chosen or column.is_right_aligned,
+            )
+            if is_chosen:  # otherwise long text is wrapped
+                texts[column] = [cut_cell(column, text, widths[column]) for text in texts[column]]
+        for row in zip(*(texts[column] for column in band), strict=True):
+            table.add_row(*map(Text, row))
+        if band is not bands[0]:
+            console.line()
+        console.print(table)
+    if is_chosen:
+        notes = [f"{counted(len(reading.others), 'more column')}. {_FOR_ALL}"]
+        return len(reading.cells), notes if reading.others else []
+    hidden = [source for band in bands[1:] for column in band for source in column.sources]
+    notes = [f"No room for: {', '.join(hidden)}. Use -o FILE or a pipe to get all columns."]
+    return len(reading.cells), notes if hidden else []
+
+
+def _bands(widths: dict[Column, int], room: int) -> list[list[Column]]:
+    """The columns in runs that each fit into the room."""
+    bands: list[list[Column]] = [[]]
+    used = -GAP
+    for column, width in widths.items():
+        if bands[-1] and used + GAP + width > room:
+            bands.append([])
+            used = -GAP
+        bands[-1].append(column)
+        used += GAP + width
+    return bands
 
 
 class Progress:

@@ -1,8 +1,9 @@
-"""A result: its figures above its tables. A count can be opened as the hits that it counts."""
+"""A result: its finding, figures and tables. A count can be opened as the hits that it counts."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
@@ -16,6 +17,7 @@ from workbench.engine.context import STEP, Context
 from workbench.engine.running import execute
 from workbench.output.figures import FIGURE_ENDINGS, save_figure
 from workbench.output.tables import TABLE_WRITERS, save_table
+from workbench.output.text import printable
 from workbench.query.concordance import Concordance
 from workbench.sessions.wording import command_line, python_call
 from workbench.store.designs import corpus_design
@@ -26,11 +28,13 @@ from ..jobs import Jobs
 from ..messages import ChooseAnalysis, OpenForm, SearchFor, ShowResult
 from ..search.coding_panel import CodingPanel
 from ..state import AppState
+from ..views.advice import Advice, worded
 from ..views.plot import PlotView, pages
 from ..views.status import Activity, Plain
 from ..views.table import TableView
 
 _LAYOUTS = ("both", "figure", "table")
+_SHOWN_BEFORE = 65  # characters before a hit, so that it lies within the two lines in view
 
 
 @dataclass
@@ -96,7 +100,21 @@ def show_copyable(
     screen.app.push_screen(Notice("Copied, if your terminal allows it", text))
 
 
+def _line_of(row: dict[str, Any] | None) -> Text:
+    """The row's line of the corpus with the hit marked, if it has one."""
+    if not row or not all(isinstance(row.get(name), str) for name in ("before", "text", "after")):
+        return Text()
+    before, hit, after = (printable(row[name]) for name in ("before", "text", "after"))
+    if len(before) > _SHOWN_BEFORE:
+        before = f"…{before[-_SHOWN_BEFORE:]}"
+    return Text.assemble(f"{before} ".lstrip(), (hit, "bold reverse"), f" {after}")
+
+
 class ResultScreen(Screen[None]):
+    DEFAULT_CSS = """
+    ResultScreen .finding { padding: 0 1; max-height: 6; }
+    ResultScreen Plain.line { padding: 0 1; min-height: 2; max-height: 2; background: $panel; }
+    """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "back", "Back"),
         Binding("right_square_bracket", "table(1)", "Table", key_display="]"),
@@ -106,34 +124,47 @@ class ResultScreen(Screen[None]):
         Binding("e", "export", "Export"),
         Binding("p", "plot", "Save figure"),
         Binding("q", "query", "Search for it"),
-        Binding("a", "analyse", "Another analysis of these hits", show=False),
-        Binding("o", "options", "Change the options", show=False),
+        Binding("a", "analyse", "Analyse"),
+        Binding("o", "options", "Options"),
         Binding("b", "notes", "All notes", show=False),
         Binding("y", "copy(False)", "Copy as a command", show=False),
         Binding("Y", "copy(True)", "Copy as Python", show=False),
     ]
 
+    step: str | None = None  # the name of the session's step, if the result is one
+
     def __init__(self, state: AppState, title: str, result: Result) -> None:
         super().__init__()
         self.state, self._heading, self.result = state, title, result
-        self._table = result.names[0]
+        self._table = result.first_table
+        # An empty table gets no tab. One that is computed as it is read may have rows.
+        others = [
+            name
+            for name, content in result.contents.items()
+            if name != self._table and (isinstance(content, Rows) or content.height)
+        ]
+        self._names = [self._table, *others]
         self._page, self._layout_name = 0, "both"
         self.plot, self.table = PlotView(), TableView(state.jobs)
         self.lines = CodingPanel(state, self._search_lines)
         self._tabs = Tabs(
-            *(Tab(name, id=f"table-{number}") for number, name in enumerate(result.names))
+            *(Tab(name, id=f"table-{number}") for number, name in enumerate(self._names))
         )
         self._tabs.can_focus = False
-        self._notes = Plain(classes="notes")
+        self._notes = Advice(classes="notes")
+        self._analysis = result.provenance.analysis if result.provenance else None
+        self._line = Plain(classes="line")
         self._activity = Activity(state.jobs)
 
     def compose(self) -> ComposeResult:
         yield Plain(self._heading, classes="title")
+        yield Plain(worded(self.result.finding, self._analysis), classes="finding")
         yield self.plot
         yield self._tabs
         yield self.table
         yield self.lines
-        yield Plain(self.result.failure or "", classes="fault")
+        yield self._line
+        yield Plain(worded(self.result.failure or "", self._analysis), classes="fault")
         yield self._notes
         yield self._activity
         yield Footer(compact=True, show_command_palette=False)
@@ -148,19 +179,19 @@ class ResultScreen(Screen[None]):
 
     def _show_table(self) -> None:
         rows = self.result.rows(self._table)
-        self._notes.say("\n".join(self.result.notes_on(self._table)))
+        self._notes.say("\n".join(self.result.notes_after_finding(self._table)), self._analysis)
         if isinstance(rows, Concordance):
             self.lines.values = {"corpus": rows.hits.corpus.name, "query": f"{STEP}lines"}
             self.lines.show(None, rows)
         else:
-            self.table.show(rows)
+            self.table.show(rows, first=self.result.first_columns(self._table))
         self._arrange()
 
     @property
     def _pages(self) -> list[_Page]:
         return [
             _Page(figure, panels)
-            for figure in self.result.figures
+            for figure in self.result.figures_in_order
             for panels in pages(figure, self.app.size.width)
         ]
 
@@ -173,7 +204,7 @@ class ResultScreen(Screen[None]):
         is_concordance = isinstance(self.result.rows(self._table), Concordance)
         shows_tables = self._layout_name != "figure"
         self.plot.display = bool(self.result.figures) and self._layout_name != "table"
-        self._tabs.display = shows_tables and len(self.result.names) > 1
+        self._tabs.display = shows_tables and len(self._names) > 1
         self.table.display = shows_tables and not is_concordance
         self.lines.display = shows_tables and is_concordance
         if not shows_tables:
@@ -189,7 +220,7 @@ class ResultScreen(Screen[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         provenance = self.result.provenance
         return {
-            "table": len(self.result.names) > 1,
+            "table": len(self._names) > 1,
             "figure": len(self._pages) > 1,
             "zoom": bool(self.result.figures),
             "plot": bool(self.result.figures),
@@ -202,7 +233,7 @@ class ResultScreen(Screen[None]):
         }.get(action, True)
 
     def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
-        name = self.result.names[int(str(event.tab.id).removeprefix("table-"))]
+        name = self._names[int(str(event.tab.id).removeprefix("table-"))]
         if name != self._table:
             self._table = name
             self._show_table()
@@ -210,6 +241,12 @@ class ResultScreen(Screen[None]):
 
     def on_paged_view_moved(self) -> None:
         self._activity.tick(self.table.position if self.table.display else "")
+        self._show_line(self.table.current if self.table.display else None)
+
+    def _show_line(self, row: dict[str, Any] | None) -> None:
+        line = _line_of(row)
+        if line or not self._line.has_class("-empty"):
+            self._line.say(line)
 
     def on_table_view_opened(self, event: TableView.Opened) -> None:
         if self._table in self.result.line_sources:
@@ -284,7 +321,8 @@ class ResultScreen(Screen[None]):
             self.post_message(OpenForm(self.result.provenance.analysis, self._parameters))
 
     def action_notes(self) -> None:
-        self.app.push_screen(Notice("Notes", "\n\n".join(self.result.notes) or "There are none."))
+        text = "\n\n".join(filter(None, [self.result.finding, *self.result.notes]))
+        self.app.push_screen(Notice("Notes", worded(text, self._analysis) or "There are none."))
 
     def action_copy(self, python: bool) -> None:
         if self.result.provenance:

@@ -1,25 +1,30 @@
 """A table with a cursor on one cell."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 import polars as pl
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
+from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
 from workbench.core.rows import FrameRows, Rows, as_text_cells
-from workbench.output.text import cell_text, printable
+from workbench.output.reading import GAP, Column, fitted_widths, reading_columns
+from workbench.output.text import printable
 
 from ..dialogs.prompt import Prompt
 from ..jobs import Jobs
+from ..results.cells import cut_cell
 from .paged import MARGIN, PagedView
 
 _WIDEST = 44
 _CHUNK = 500  # rows of a table that is computed as it is read
-_GAP = 2
+_LONGEST = 200  # characters of a cell that are measured and drawn
+_NARROWEST = 8  # a text that has less room is left to the next screenful
 
 
 class _Place(NamedTuple):
@@ -51,6 +56,7 @@ class TableView(PagedView):
         super().__init__(id)
         self._jobs = jobs
         self.rows: Rows = FrameRows(pl.DataFrame())
+        self._first: Sequence[str] = ()
         self._start(pl.DataFrame())
 
     def _start(self, first: pl.DataFrame) -> None:
@@ -59,12 +65,15 @@ class TableView(PagedView):
         self._sorted_by: str | None = None
         self._descending = False
         self._filter = ""
-        self._widths = {name: min(cell_len(name), _WIDEST) for name in first.columns}
+        columns = reading_columns(first, self._first)
+        self._widths = {column: min(cell_len(column.header), _WIDEST) for column in columns}
+        self._placed: tuple[object, dict[Column, _Place]] = (None, {})  # and for which state
         self._column = 0  # of the cursor
         self._left = 0  # the number of columns that are scrolled out of view
 
-    def show(self, rows: Rows, row: int = 0) -> None:
-        self.rows = rows
+    def show(self, rows: Rows, row: int = 0, first: Sequence[str] = ()) -> None:
+        """With the cursor on `row`. The columns named in `first` lead, and are fitted into view."""
+        self.rows, self._first = rows, first
         self._start(rows.frame() if isinstance(rows, FrameRows) else pl.DataFrame())
         self._measure(self._loaded.head(100))
         self.redraw(self._loaded.height)
@@ -110,52 +119,57 @@ class TableView(PagedView):
             else self._loaded.clear()
         )
 
-    def _measure(self, page: pl.DataFrame) -> dict[str, list[str]]:
-        cells = {
-            name: [cell_text(name, value)[:200] for value in page[name].to_list()]
-            for name in page.columns
-        }
-        for name, texts in cells.items():
-            widest = 200 if name == page.columns[-1] else _WIDEST
-            self._widths[name] = max(
-                self._widths[name], min(max(map(cell_len, texts), default=0), widest)
+    def _measure(self, page: pl.DataFrame) -> dict[Column, list[str]]:
+        cells = {}
+        for place, column in enumerate(self._widths, 1):
+            texts = column.texts(page) if page.width else []
+            if column.name == "before":
+                cells[column] = [text[-_LONGEST:] for text in texts]
+            else:
+                cells[column] = [text[:_LONGEST] for text in texts]
+            is_free = column.is_wanted or place == len(self._widths)
+            longest = max(map(cell_len, cells[column]), default=0)
+            self._widths[column] = max(
+                self._widths[column], longest if is_free else min(longest, _WIDEST)
             )
         return cells
 
-    def _places(self) -> dict[str, _Place]:
-        """The columns in view. The first column is always one of them."""
-        names, places, start = list(self._widths), {}, 0
-        for name in names[:1] + names[1 + self._left :]:
-            width = min(self._widths[name], max(self.room // 2, self.room - start - 1))
-            places[name] = _Place(start, width)
-            start += width + _GAP
-            if start >= self.room:
-                break
+    def _places(self) -> dict[Column, _Place]:
+        """The columns in view. The first column is always one of them, and no number is cut."""
+        state = (self.room, self._left, *self._widths.values())
+        if self._placed[0] == state:
+            return self._placed[1]
+        room = self.room - 1  # the last cell shows that there are more columns
+        widths = list(fitted_widths(self._widths, room).items())
+        places: dict[Column, _Place] = {}
+        start = 0
+        for column, width in widths[:1] + widths[1 + self._left :]:
+            if not places and len(widths) > 1:
+                width = min(width, room // 2) if column.number_format is None else width
+            elif width > room - start:
+                if len(places) > 1 and (column.number_format or room - start < _NARROWEST):
+                    break
+                width = max(room - start, 1)
+            places[column] = _Place(start, width)
+            start += width + GAP
+        self._placed = state, places
         return places
 
-    def _line(self, cells: dict[str, str]) -> Text:
+    def _line(self, cells: dict[Column, str]) -> Text:
         line = Text(end="")
-        for name, (_, width) in self._places().items():
-            text = (
-                cells[name]
-                if cell_len(cells[name]) <= width
-                else set_cell_size(cells[name], width - 1) + "…"
-            )
+        for column, (_, width) in self._places().items():
+            text = cut_cell(column, cells[column], width)
             padding = " " * (width - cell_len(text))
             start = len(line)
-            line.append(
-                padding + text if self._loaded.schema[name].is_numeric() else text + padding
-            )
-            line.apply_meta({"column": name}, start, len(line))
-            line.append(" " * _GAP)
+            is_hit = column.name == "text" and any(each.name == "before" for each in cells)
+            line.append(padding + text if column.is_right_aligned else text + padding)
+            line.stylize(Style(bold=is_hit or None, meta={"column": column.name}), start)
+            line.append(" " * GAP)
         return line
 
     def header(self) -> Text:
-        line = self._line({name: printable(name) for name in self._widths})
-        places = self._places()
-        if places and (
-            len(places) + self._left < len(self._widths) or line.cell_len - _GAP > self.room
-        ):
+        line = self._line({column: column.header for column in self._widths})
+        if len(self._places()) + self._left < len(self._widths):
             line.truncate(self.room - 1, pad=True)
             line.append("›")
         return line
@@ -169,14 +183,19 @@ class TableView(PagedView):
 
     def cursor_line(self, line: Text) -> Text:
         marked = line.copy()
-        if self.has_focus and self.column in self._places():
-            span = line.spans[list(self._places()).index(self.column)]
+        if self.has_focus and self._cursor_column in self._places():
+            span = line.spans[list(self._places()).index(self._cursor_column)]
             marked.stylize("reverse", span.start, span.end)
         return marked
 
     @property
+    def _cursor_column(self) -> Column | None:
+        return list(self._widths)[self._column] if self._widths else None
+
+    @property
     def column(self) -> str:
-        return list(self._widths)[self._column] if self._widths else ""
+        """The name of the column under the cursor. An interval has the name of its estimate."""
+        return self._cursor_column.name if self._cursor_column else ""
 
     @property
     def current(self) -> dict[str, Any] | None:
@@ -192,28 +211,30 @@ class TableView(PagedView):
         total = f"{self.length:,}"
         if self.rows.known_length() is None:
             total += "+"
-        value = (self.current or {}).get(self.column)
-        shown = "" if value is None else str(value)
-        if isinstance(value, float):
-            shown = f"{value:.10g}"
-        return printable(f"row {self.row + 1:,} of {total}{matching} · {self.column}: {shown}")
+        row, cells = self.current or {}, []
+        for name in self._cursor_column.sources if self._cursor_column else ():
+            value = row.get(name)
+            shown = f"{value:.10g}" if isinstance(value, float) else value
+            cells.append(f"{name}: {'' if value is None else shown}")
+        return printable(f"row {self.row + 1:,} of {total}{matching} · {', '.join(cells)}")
 
     def action_column(self, step: int) -> None:
         self._column = max(min(self._column + step, len(self._widths) - 1), 0)
         self._left = min(self._left, max(self._column - 1, 0))
-        while self._left < self._column - 1 and not self._is_whole_in_view(self.column):
+        while self._left < self._column - 1 and not self._cursor_is_in_view():
             self._left += 1
         self.redraw()
         self.post_message(self.Moved())
 
-    def _is_whole_in_view(self, column: str) -> bool:
+    def _cursor_is_in_view(self) -> bool:
+        column = list(self._widths)[self._column]
         place = self._places().get(column)
-        return place is not None and place.start + place.width < self.room
+        return place is not None and (column.is_wanted or place.width == self._widths[column])
 
     def on_click(self, event: events.Click) -> None:  # type: ignore[override]
-        for name, (start, _) in self._places().items():
+        for column, (start, _) in self._places().items():
             if start <= event.x - MARGIN:
-                self._column = list(self._widths).index(name)
+                self._column = list(self._widths).index(column)
         if event.y == 0:
             self.action_sort()
 

@@ -20,6 +20,8 @@ class Spellings(QueryOptions, PeriodOptions):
     `share` is of that period's hits. With --attribute word, capitals are told apart too.
     """
 
+    main_options = ("query", "periods", "where")
+
     attribute: str | None = option(
         None, "The attribute whose values are listed. Default: lc.", rare=True
     )

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _Run = TypeVar("_Run", bound=Callable[..., "Result"])
 _GROUPS_NAMED = 4
-_LEFT_OUT = re.compile(r"((?:Left out|Dropped)\b.{0,70}?)\.(?: |$)")
+_LEFT_OUT = re.compile(r"((?:Left out|Dropped|Not coded)\b[^(]{0,70}?)\.(?: |$)")
 
 
 class Caveat(str):
@@ -37,7 +37,9 @@ class Finding:
     # For each table, the columns to show first. Those that it lacks are passed over, and an
     # interval (NAME_low and NAME_high) follows the column NAME without being listed.
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    figure: str = ""  # the figure to show first, if that is not the first one
     caveats: Sequence[str] = ()  # what was held or left out, each in a few words
+    stated_notes: Sequence[str] = ()  # the notes that say no more than a caveat does
 
     def __str__(self) -> str:
         caveats = "; ".join(self.caveats)
@@ -47,8 +49,12 @@ class Finding:
 
     def with_caveats(self, notes: Iterable[str]) -> Self:
         """With those of the notes that are a `Caveat`, or that say briefly what was left out."""
-        briefs = filter(None, map(_brief, notes))
-        return replace(self, caveats=list(dict.fromkeys([*briefs, *self.caveats])))
+        briefs = {note: brief for note in notes if (brief := _brief(note))}
+        return replace(
+            self,
+            caveats=list(dict.fromkeys([*briefs.values(), *self.caveats])),
+            stated_notes=[*self.stated_notes, *(note for note in briefs if ". " not in note)],
+        )
 
 
 def _brief(note: str) -> str:
@@ -108,4 +114,7 @@ def finding_of_groups(
         for table, names in each.columns.items()
     }
     table = next(filter(None, (finding.table for finding in findings.values())), "")
-    return Finding(f"By {name}. {'. '.join(claims)}.", detail, table, columns, caveats)
+    figure = next(filter(None, (finding.figure for finding in findings.values())), "")
+    stated = [f"{group}: {note}" for group, each in findings.items() for note in each.stated_notes]
+    claim = f"By {name}. {'. '.join(claims)}."
+    return Finding(claim, detail, table, columns, figure, caveats, stated)

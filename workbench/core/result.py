@@ -52,6 +52,11 @@ class Result:
         name = self.find().table
         return name if name in self.contents else self.names[0]
 
+    @property
+    def figures_in_order(self) -> list[Figure]:
+        """The figures, beginning with the one that shows the finding."""
+        return sorted(self.figures, key=lambda figure: figure.name != self.find().figure)
+
     def first_columns(self, table: str) -> list[str]:
         """The columns of a table that a reader wants first. If none are named, all are wanted."""
         return list(self.find().columns.get(table, ()))
@@ -109,6 +114,11 @@ class Result:
         others = [f"Table {name}: " for name in self.names if name != (table or self.names[0])]
         # With --group, the group's name stands in front of a note.
         return [note for note in self.notes if not any(other in note for other in others)]
+
+    def notes_after_finding(self, table: str | None = None) -> list[str]:
+        """Those of a table's notes that add something to the finding."""
+        stated = set(self.find().stated_notes)
+        return [note for note in self.notes_on(table) if note not in stated]
 
     def digests(self) -> dict[str, str]:
         """A hash of each table, by which sessions compare results."""

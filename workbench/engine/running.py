@@ -28,10 +28,12 @@ from workbench.engine.groups import (
 from workbench.engine.options import CorpusOptions, QueryOptions
 from workbench.engine.region_fields import RegionCutter
 from workbench.engine.selection import Selection, select
+from workbench.engine.subcorpora import with_subcorpora
 from workbench.engine.timeline import document_count, document_mask
 
 
 def execute(context: Context, command: Command, parameters: Parameters) -> Result:
+    parameters = with_subcorpora(context.folder, parameters)
     if isinstance(parameters, Step):
         context.seed = parameters.seed
     context.cut_into_runs = None

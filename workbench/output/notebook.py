@@ -7,10 +7,9 @@ import polars as pl
 
 from workbench.core.figure import Figure
 from workbench.core.result import Result
-from workbench.core.rows import Rows
 from workbench.core.wording import counted
-from workbench.output.document import Table
 from workbench.output.figures import rendered
+from workbench.output.reading import ReadingTable
 from workbench.output.text import printable
 
 SHOWN_ROWS = 20
@@ -20,15 +19,16 @@ _HIT_STYLE = "text-align: center; font-weight: bold"
 
 
 def result_html(result: Result) -> str:
-    """The first figure, the first rows of the main table, the notes, and what else there is."""
-    parts = (
-        [f"<p><strong>{escape(printable(result.finding))}</strong></p>"] if result.finding else []
-    )
-    parts += [_image(figure) for figure in result.figures[:1]]
-    parts += [_table(result.rows()), *map(_paragraph, result.notes_on())]
-    if other_tables := result.names[1:]:
-        parts.append(_paragraph(f"Other tables: {', '.join(other_tables)}."))
-    if other_figures := [figure.name for figure in result.figures[1:]]:
+    """The finding, the first figure, the table that a reader wants first, and the notes."""
+    table, finding = result.first_table, escape(printable(result.finding))
+    parts = [f"<p><strong>{finding}</strong></p>"] if finding else []
+    parts += [_image(figure) for figure in result.figures_in_order[:1]]
+    parts += [_table(result, table), *map(_paragraph, result.notes_after_finding(table))]
+    if other_tables := [name for name in result.names if name != table]:
+        parts.append(
+            _paragraph(f"This is the table {table}. Other tables: {', '.join(other_tables)}.")
+        )
+    if other_figures := [figure.name for figure in result.figures_in_order[1:]]:
         parts.append(_paragraph(f"Other figures: {', '.join(other_figures)}."))
     # Without these classes, Jupyter would typeset the text between two dollar signs as a formula.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
@@ -43,21 +43,25 @@ def _image(figure: Figure) -> str:
     return f'<img alt="{escape(figure.title)}" src="data:image/svg+xml;base64,{data}">'
 
 
-def _table(rows: Rows) -> str:
+def _table(result: Result, name: str) -> str:
+    rows = result.rows(name)
     page = rows.page(0, SHOWN_ROWS)
+    first = result.first_columns(name)
     is_concordance = {*_LINE, *_PLACES} <= set(page.columns)
     if is_concordance:
-        page = page.select("year", *_LINE, pl.exclude("year", *_LINE, *_PLACES))
-    table = Table("", page)
-    styles = [f"text-align: {'right' if right else 'left'}" for right in table.right_aligned()]
+        page, first = page.select("year", *_LINE, pl.exclude("year", *_LINE, *_PLACES)), []
+    table = ReadingTable.of(page, first)
+    styles = [f"text-align: {'right' if right else 'left'}" for right in table.right_aligned]
     if is_concordance:
         styles[page.columns.index("text")] = _HIT_STYLE
-    header, *body = table.cells()
+    extent = _extent(page.height, rows.known_length(), "line" if is_concordance else "row")
+    if table.others:
+        extent += f" Other columns: {', '.join(table.others)}."
     return (
         '<div style="overflow-x: auto"><table style="white-space: nowrap; table-layout: auto">'
-        f"<thead>{_row('th', header, styles)}</thead>"
-        f"<tbody>{''.join(_row('td', cells, styles) for cells in body)}</tbody></table></div>"
-        + _paragraph(_extent(page.height, rows.known_length(), "line" if is_concordance else "row"))
+        f"<thead>{_row('th', table.headers, styles)}</thead>"
+        f"<tbody>{''.join(_row('td', cells, styles) for cells in table.cells)}</tbody>"
+        f"</table></div>{_paragraph(extent)}"
     )
 
 

@@ -34,6 +34,7 @@ class Keywords(ComparisonOptions, DesignOptions):
     document that favours the word most, so one long document cannot make a keyword.
     """
 
+    main_options = ("where", "against", "reference", "attribute")
     mended_faults = ("The test of `significant` could not pass in a small part of a corpus.",)
 
     attribute: str | None = option(

@@ -46,6 +46,7 @@ class Probe(QueryOrTableOptions, PeriodOptions, StrengthOptions):
     each period or variant is probed separately. This needs the extra `neural`.
     """
 
+    main_options = ("query", "slot", "periods", "model")
     papers = (papers.PROBES, papers.RANK_BIASED_OVERLAP, papers.COLLOSTRUCTIONS)
 
     former_defaults: ClassVar[Mapping[str, Any]] = {"equal_lists": False}

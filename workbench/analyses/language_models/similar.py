@@ -47,6 +47,7 @@ class Similar(QueryOptions, PeriodOptions):
     --periods, each period has its own neighbours. This needs the extra `neural`.
     """
 
+    main_options = ("query", "examples", "top", "where")
     papers = (papers.PROBES, papers.SENTENCE_TRANSFORMERS)
     not_offered = ("slot", "attribute")  # whole sentences are compared
 

@@ -53,6 +53,7 @@ class Divergence(
     window.
     """
 
+    main_options = ("attribute", "n", "periods", "where")
     papers = (
         TYPICALITY,
         "Benjamini, Y. & Bogomolov, M. (2014). Selective inference on multiple families of "

@@ -41,6 +41,7 @@ class Surprisal(SeriesOptions):
     bands of surprisal, `phrases` the commonest predictable phrases, and `hits` every hit.
     """
 
+    main_options = ("query", "slot", "periods", "where")
     papers = (TYPICALITY,)
     handles_groups = True
 

@@ -43,6 +43,7 @@ class Trends(NgramOptions, SignificanceOptions, DesignOptions):
     steps of the sparklines. The table `rates` has those steps for the strongest rises and falls.
     """
 
+    main_options = ("attribute", "n", "where")
     papers = (
         "Benjamini, Y. & Hochberg, Y. (1995). Controlling the false discovery rate: a practical "
         "and powerful approach to multiple testing. Journal of the Royal Statistical Society B "

@@ -25,6 +25,8 @@ class Wordlist(NgramOptions):
     is a list for each period. N-grams never cross the end of a sentence.
     """
 
+    main_options = ("attribute", "n", "periods", "where")
+
 
 def run(context: Context, options: Wordlist) -> Result:
     corpus = context.corpus(options.corpus)

@@ -32,6 +32,7 @@ class Priming(PairOptions):
     that separates the two, (3) a drift towards --towards, and (4) longer shifts in that direction.
     """
 
+    main_options = ("query", "label", "map", "where")
     papers = (papers.TOKEN_SPACES,)
     mended_faults: ClassVar[tuple[str, ...]] = (
         "In `tests`, a single text could decide `within_documents` and `asymmetry`, and the "

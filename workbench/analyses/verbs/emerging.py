@@ -36,6 +36,7 @@ class Emerging(NewVerbOptions, PeriodOptions):
     numbers of the figures with these names.
     """
 
+    main_options = ("early", "late", "min_late", "where")
     needs_parses = True
     papers = (papers.EMERGING_TRANSITIVES,)
     mended_faults: ClassVar[tuple[str, ...]] = (

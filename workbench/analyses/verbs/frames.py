@@ -32,6 +32,7 @@ class Frames(CorpusOptions, PeriodOptions, FrameOptions):
     period. `left_out` lists the lemmas that the clean-up removed.
     """
 
+    main_options = ("verb", "periods", "where")
     needs_parses = True
     papers = (papers.EMERGING_TRANSITIVES,)
 

@@ -1,0 +1,187 @@
+"""A table as it is read: the wanted columns first, one number format in each, intervals whole."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import polars as pl
+
+from workbench.core.result import Result
+from workbench.output.text import cell_text, printable
+
+GAP = 2  # between columns, in a terminal's cells
+_SAMPLED_ROWS = 200  # the number of decimals suits the first rows, which are the ones in view
+_POSITIONS = ("cpos", "cpos_end", "head", "sentence")  # labels, with no thousands separator
+_P_VALUES = ("p_value", "q_value")
+_MOST_DECIMALS = 5
+_NARROWEST_TEXT = 8
+
+
+@dataclass(frozen=True)
+class NumberFormat:
+    specification: str  # as `format` takes it
+    smallest: str = "0"  # a value that would be rounded to 0 is written as less than this
+    is_p_value: bool = False  # which is never 0, and is not rounded up to `smallest`
+
+    @classmethod
+    def of(cls, name: str, values: pl.Series, ends: Sequence[pl.Series] = ()) -> Self:
+        """One format for a column, and for the `ends` of its interval."""
+        if name.endswith(_P_VALUES) and values.dtype.is_float():
+            return cls(".3f", "0.001", is_p_value=True)
+        sizes = [each.cast(pl.Float64).abs() for each in (values, *ends)]
+        sizes = [each.filter(each.is_finite() & (each > 0)) for each in sizes]
+        # Four digits go without a separator, since they may be a year.
+        is_large = name not in _POSITIONS and any((each >= 9_999.5).any() for each in sizes)
+        separator = "," if is_large else ""
+        if values.dtype.is_integer() and all(each.dtype.is_integer() for each in ends):
+            return cls(f"{separator}d")
+        first = (sizes[0] if len(sizes[0]) else pl.concat(sizes)).head(_SAMPLED_ROWS).sort()
+        if not len(first) or values.dtype.is_integer():
+            return cls(f"z{separator}.0f")
+        typical, small = first[len(first) // 2], first[len(first) // 10]
+        if not 1e-3 <= typical < 1e15:
+            return cls(".1e")
+        decimals = max(2 - _magnitude(typical), -_magnitude(small), 0)
+        if decimals and not ends and (first == first.round()).all() and typical > 1:
+            decimals = 0
+        decimals = min(decimals, _MOST_DECIMALS)
+        is_signed = any((each < 0).any() for each in (values, *ends))
+        smallest = "0" if is_signed else f"{10**-decimals:.{decimals}f}"
+        return cls(f"z{separator}.{decimals}f", smallest)
+
+    def text(self, value: Any) -> str:
+        if value is None:
+            return ""
+        smallest = float(self.smallest)
+        if 0 < value <= smallest / 2 or (self.is_p_value and 0 <= value < smallest):
+            return f"<{self.smallest}"
+        if isinstance(value, float) and abs(value) >= 1e15:
+            return f"{value:.1e}"
+        return format(value, self.specification)
+
+
+def _magnitude(size: float) -> int:
+    return math.floor(math.log10(size))
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column of a table, or the two that hold the ends of an interval."""
+
+    name: str  # for an interval, the name of its estimate
+    header: str
+    sources: tuple[str, ...]
+    number_format: NumberFormat | None = None
+    is_wanted: bool = False  # it is one of those that a reader wants first
+
+    @property
+    def is_right_aligned(self) -> bool:
+        return self.number_format is not None or self.name == "before"
+
+    def texts(self, page: pl.DataFrame) -> list[str]:
+        values = [page[source].to_list() for source in self.sources]
+        if self.number_format is None:
+            return [cell_text(self.name, value) for value in values[0]]
+        written = [list(map(self.number_format.text, each)) for each in values]
+        return [
+            " to ".join(end or "?" for end in ends) if any(ends) else ""
+            for ends in zip(*written, strict=True)
+        ]
+
+
+def _is_number(column: pl.Series) -> bool:
+    return column.dtype.is_integer() or column.dtype.is_float()
+
+
+def _intervals(table: pl.DataFrame) -> dict[str, tuple[str, str]]:
+    """By the name of their estimate: X_low and X_high, or `low` and `high` after any column."""
+    numbers = [column.name for column in table.get_columns() if _is_number(column)]
+    intervals = {}
+    for place, low in enumerate(numbers):
+        high = low.removesuffix("low") + "high"
+        if low.endswith("_low") and high in numbers and low.removesuffix("_low") in numbers:
+            intervals[low.removesuffix("_low")] = (low, high)
+        elif low == "low" and high in numbers and place:
+            intervals.setdefault(numbers[place - 1], (low, high))
+    ends = {end for pair in intervals.values() for end in pair}
+    return {name: pair for name, pair in intervals.items() if name not in ends}
+
+
+def reading_columns(table: pl.DataFrame, first: Sequence[str] = ()) -> list[Column]:
+    """All columns, beginning with those of `first` that have values. `table` sets the formats."""
+    intervals = _intervals(table)
+    ends = {end for pair in intervals.values() for end in pair}
+
+    def has_values(*names: str) -> bool:
+        return table.is_empty() or any(table[name].null_count() < table.height for name in names)
+
+    wanted = [name for name in first if name in table.columns and has_values(name)]
+    columns = []
+    for name in dict.fromkeys([*wanted, *table.columns]):
+        if name in ends:
+            continue
+        values, pair = table[name], intervals.get(name, ())
+        number_format = None
+        if _is_number(values):
+            number_format = NumberFormat.of(name, values, [table[end] for end in pair])
+        columns.append(Column(name, printable(name), (name,), number_format, name in wanted))
+        if pair:
+            is_wanted = name in wanted and has_values(*pair)
+            is_wanted &= table.is_empty() or not table[pair[0]].equals(table[pair[1]])
+            header = (
+                "interval" if is_wanted or name not in wanted else printable(f"{name} interval")
+            )
+            columns.append(Column(name, header, pair, number_format, is_wanted))
+    return sorted(columns, key=lambda column: not column.is_wanted)
+
+
+def fitted_widths(widths: Mapping[Column, int], room: int) -> dict[Column, int]:
+    """With the widest texts narrowed, until the wanted columns fit. A number is never cut."""
+    fitted = dict(widths)
+    wanted = [column for column in fitted if column.is_wanted]
+    texts = [column for column in wanted if column.number_format is None]
+    excess = sum(fitted[column] + GAP for column in wanted) - GAP - room
+    while texts and excess > 0:
+        widest = max(texts, key=fitted.__getitem__)
+        if fitted[widest] <= _NARROWEST_TEXT:
+            break
+        fitted[widest] -= 1
+        excess -= 1
+    return fitted
+
+
+@dataclass(frozen=True)
+class ReadingTable:
+    """The first rows of a table, as text."""
+
+    columns: list[Column]
+    cells: list[list[str]]  # by row
+    others: list[str]  # the names of the columns that are left out
+
+    @classmethod
+    def of(cls, page: pl.DataFrame, first: Sequence[str] = (), *, first_only: bool = True) -> Self:
+        """With only the columns named in `first`, if there are any."""
+        columns = reading_columns(page, first)
+        if first_only and any(column.is_wanted for column in columns):
+            columns = [column for column in columns if column.is_wanted]
+        shown = {source for column in columns for source in column.sources}
+        rows = zip(*(column.texts(page) for column in columns), strict=True)
+        return cls(columns, list(map(list, rows)), [n for n in page.columns if n not in shown])
+
+    @property
+    def headers(self) -> list[str]:
+        return [column.header for column in self.columns]
+
+    @property
+    def right_aligned(self) -> list[bool]:
+        return [column.is_right_aligned for column in self.columns]
+
+
+def reading_table(
+    result: Result, table: str | None, rows: int, *, first_only: bool = True
+) -> ReadingTable:
+    """Up to `rows` rows of a table, by default of the one that a reader wants first."""
+    table = table or result.first_table
+    page = result.rows(table).page(0, rows)
+    return ReadingTable.of(page, result.first_columns(table), first_only=first_only)

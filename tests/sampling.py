@@ -5,8 +5,8 @@ from workbench.core.errors import WorkbenchError
 from workbench.stats.stan.sampler import require_stan
 
 
-def need_stan():
+def need_stan(sampler):
     try:
-        require_stan()
+        require_stan(sampler)
     except WorkbenchError:
-        lacking("PyStan and a C++ compiler")
+        lacking("PyStan and a C++ compiler" if sampler == "stan" else sampler)

@@ -27,8 +27,10 @@ def plain_stan(series):
         Job({"T": len(s), "t": YEARS - 1800, "n": s.sizes, "count": s.counts.astype(int)}, ["p"])
         for s in series[: SAMPLED + 1]
     ]
-    sample(PLAIN, jobs[:1], 1, Effort())
-    one, all_ = (seconds(lambda n=n: sample(PLAIN, jobs[:n], 1, Effort())) for n in (1, len(jobs)))
+    sample("stan", PLAIN, jobs[:1], 1, Effort())
+    one, all_ = (
+        seconds(lambda n=n: sample("stan", PLAIN, jobs[:n], 1, Effort())) for n in (1, len(jobs))
+    )
     return (all_ - one) / SAMPLED
 
 
@@ -46,6 +48,10 @@ def run(bench):
         pl.DataFrame({"series": number, "year": s.years, "count": s.counts, "size": s.sizes})
         for number, s in enumerate(series)
     ).cast(pl.Int64).write_csv(file)
+    first = bench.folder / "first_series.csv"
+    pl.read_csv(file).filter(series=0).write_csv(first)
+    took = bench.command("growth", "--series", first, "--engine", "stanli")[0]
+    yield Measure("a first curve with stanli, new process", took, target="under 2 s", met=took < 2)
     took = bench.command("growth", "--series", file)[0]
     peer = CURVES * plain_stan(series)
     yield Measure(

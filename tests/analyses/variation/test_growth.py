@@ -188,8 +188,8 @@ def test_shuffled_years_show_no_change(workspace, demo):
 
 
 def test_stan_gives_diagnostics_and_draws(workspace, three):
-    need_stan()
-    exact, sampled = (workspace.growth(series=three, engine=name) for name in ("exact", "stan"))
+    need_stan("stanli")
+    exact, sampled = (workspace.growth(series=three, engine=name) for name in ("exact", "stanli"))
     assert sampled.table["verdict"].equals(exact.table["verdict"])
     assert sampled.table["midpoint"][:2].to_list() == pytest.approx(
         exact.table["midpoint"][:2], abs=0.1
@@ -202,16 +202,19 @@ def test_stan_gives_diagnostics_and_draws(workspace, three):
 
 
 def test_chains_that_did_not_converge_give_no_estimate(workspace, three):
-    need_stan()
-    result = workspace.growth(series=three.filter(series="up"), engine="stan", draws=20)
+    need_stan("stanli")
+    result = workspace.growth(series=three.filter(series="up"), draws=20)
     assert result.table.row(0)[1:6] == (None,) * 5
     assert result.table["converged"].to_list() == [False]
     assert result["fitted"]["fitted"].count() == len(result["draws"]) == 0
     assert "Stan did not converge" in result.notes[0]
 
 
-def test_without_pystan_only_stan_is_refused(workspace, three, monkeypatch):
+def test_without_a_sampler_only_sampling_is_refused(workspace, three, monkeypatch):
     monkeypatch.setattr(sampler, "find_spec", lambda name: None)
     assert len(workspace.growth(series=three)) == 3
-    with pytest.raises(WorkbenchError, match="needs PyStan 3"):
+    assert len(workspace.growth(series=three, engine="exact", draws=500)) == 3
+    with pytest.raises(WorkbenchError, match=r"needs PyStan 3.*--engine stanli"):
         workspace.growth(series=three, engine="stan")
+    with pytest.raises(WorkbenchError, match="needs the package stanli"):
+        workspace.growth(series=three, draws=500)

@@ -101,20 +101,22 @@ def test_shuffled_years_give_no_lag(workspace, demo):
 
 
 def test_the_hierarchical_model(lagging):
-    need_stan()
-    result = lagging.passive_lag(engine="stan")
+    need_stan("stanli")
+    result = lagging.passive_lag(hierarchical=True)
     found = summary(result)["hierarchical model"]
     assert found["converged"]
     assert found["lag_low"] < found["lag"] == pytest.approx(8, abs=2)
     assert found["lag"] == pytest.approx(result["draws"]["mean_lag"].mean())
     assert dict(result.table["lemma", "pooled_lag"].rows()) == pytest.approx(LAGS, abs=4)
     with pytest.raises(WorkbenchError, match="needs 2 to"):
-        lagging.passive_lag(engine="stan", verb="chair")
+        lagging.passive_lag(engine="stanli", verb="chair")
+    with pytest.raises(WorkbenchError, match="needs Stan"):
+        lagging.passive_lag(engine="exact", hierarchical=True)
 
 
 def test_a_hierarchical_model_that_did_not_converge_gives_no_lag(lagging):
-    need_stan()
-    result = lagging.passive_lag(engine="stan", draws=20)
+    need_stan("stanli")
+    result = lagging.passive_lag(engine="stanli", draws=20)
     found = summary(result)["hierarchical model"]
     assert (found["converged"], found["lag"], found["lag_low"]) == (False, None, None)
     assert result.table["pooled_lag"].count() == len(result["draws"]) == 0

@@ -63,10 +63,10 @@ def test_units_that_last_throughout_blur_the_level_but_not_the_midpoint():
 
 
 def test_the_engines_agree_with_units():
-    need_stan()
+    need_stan("stanli")
     rates = 1e-4 * (1 + expit(0.2 * (np.arange(100) - 50)))
     exact = fit_curve(newspapers(np.random.default_rng(1), rates))
-    assert_same_posterior(exact, sample_curves([exact], 1)[0])
+    assert_same_posterior(exact, sample_curves("stanli", [exact], 1)[0])
 
 
 def test_many_units_are_merged_but_never_split():

@@ -25,13 +25,18 @@ from tests.series import logistic, simulate
 from workbench.stats.growth.fit import fit_curve
 from workbench.stats.growth.nuts import sample_curves
 fit = fit_curve(simulate(np.random.default_rng(1), logistic(1900, 0.1, 5e-5)))
-print(round(sample_curves([fit], 1, {draws})[0].posterior.midpoint.mean(), -1))
+print(round(sample_curves("{engine}", [fit], 1, {draws})[0].posterior.midpoint.mean(), -1))
 """
+
+
+@pytest.fixture(params=["stanli", "stan"])
+def engine(request):
+    need_stan(request.param)
+    return request.param
 
 
 @pytest.fixture
 def fit():
-    need_stan()
     return fit_curve(simulate(np.random.default_rng(1), logistic(1900, 0.1, 5e-5)))
 
 
@@ -52,6 +57,11 @@ def working_in(folder):
             if (process / "cwd").readlink().is_relative_to(folder):
                 names.append((process / "comm").read_text().strip())
     return names
+
+
+def is_sampling(engine, folder):
+    """PyStan's chains are processes, and stanli's are threads."""
+    return len(working_in(folder)) > (2 if engine == "stan" else 0)
 
 
 def wait_until(condition):
@@ -79,8 +89,8 @@ def cancel_when(condition, work):
         asyncio.run(session())
 
 
-def test_draws_repeat_with_their_seed_and_nothing_is_printed_or_left(fit, scratch, capfd):
-    one, again, other = (sample_curves([fit], seed)[0].posterior.midpoint for seed in (1, 1, 2))
+def test_draws_repeat_with_their_seed_and_nothing_is_printed_or_left(engine, fit, scratch, capfd):
+    one, again, other = (sample_curves(engine, [fit], n)[0].posterior.midpoint for n in (1, 1, 2))
     assert (one == again).all()
     assert (one != other).any()
     assert capfd.readouterr() == ("", "")
@@ -88,45 +98,61 @@ def test_draws_repeat_with_their_seed_and_nothing_is_printed_or_left(fit, scratc
 
 
 @on_linux
-def test_cancelling_stops_the_chains(fit, scratch):
-    sample_curves([fit], 1)
-    cancel_when(lambda: len(working_in(scratch)) > 2, lambda: sample_curves([fit], 1, 1_000_000))
+def test_cancelling_stops_the_chains(engine, fit, scratch):
+    sample_curves(engine, [fit], 1)
+    cancel_when(
+        lambda: is_sampling(engine, scratch), lambda: sample_curves(engine, [fit], 1, 1_000_000)
+    )
     wait_until(lambda: not working_in(scratch))
 
 
 @on_linux
 def test_cancelling_stops_the_compiler(fit, scratch, monkeypatch, tmp_path):
+    need_stan("stan")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     compilers = {"cc1plus", "clang", "clang++"}
-    cancel_when(lambda: compilers & set(working_in(scratch)), lambda: sample_curves([fit], 1))
+    cancel_when(
+        lambda: compilers & set(working_in(scratch)), lambda: sample_curves("stan", [fit], 1)
+    )
     wait_until(lambda: not working_in(scratch))
     assert not list(tmp_path.rglob("compiled"))
 
 
-def test_a_script_needs_no_main_guard(fit):
-    command = [sys.executable, "-c", UNGUARDED_SCRIPT.format(draws=1000)]
+def test_a_script_needs_no_main_guard(engine):
+    command = [sys.executable, "-c", UNGUARDED_SCRIPT.format(engine=engine, draws=1000)]
     assert subprocess.check_output(command, cwd=ROOT, text=True) == "1900.0\n"
 
 
 @on_linux
-def test_a_killed_parent_leaves_no_orphan(fit, scratch):
-    sample_curves([fit], 1)
-    command = [sys.executable, "-c", UNGUARDED_SCRIPT.format(draws=1_000_000)]
+def test_a_killed_parent_leaves_no_orphan(engine, fit, scratch):
+    sample_curves(engine, [fit], 1)
+    command = [sys.executable, "-c", UNGUARDED_SCRIPT.format(engine=engine, draws=1_000_000)]
     with subprocess.Popen(command, cwd=ROOT) as parent:
         try:
-            wait_until(lambda: len(working_in(scratch)) > 2)
+            wait_until(lambda: is_sampling(engine, scratch))
         finally:
             parent.kill()
     wait_until(lambda: not working_in(scratch))
     assert not list(scratch.iterdir())
 
 
-def test_a_failure_inside_stan_is_an_error_of_ours(fit):
+def test_a_failure_inside_stan_is_an_error_of_ours(engine):
     with pytest.raises(WorkbenchError, match="Stan failed"):
-        sampler.sample(PROGRAM.read_text(), [sampler.Job({}, ["slope"])], 1, sampler.Effort())
+        sampler.sample(
+            engine, PROGRAM.read_text(), [sampler.Job({}, ["slope"])], 1, sampler.Effort()
+        )
+
+
+def test_stanli_needs_no_compiler(fit, monkeypatch, tmp_path):
+    need_stan("stanli")
+    monkeypatch.setenv("CXX", "no-such-compiler")
+    if sys.platform != "win32":
+        monkeypatch.setenv("PATH", str(tmp_path))
+    assert sample_curves("stanli", [fit], 1)[0].convergence.reached
 
 
 def test_a_missing_compiler_is_named(fit, monkeypatch):
+    need_stan("stan")
     monkeypatch.setenv("CXX", "no-such-compiler -O2")
     with pytest.raises(WorkbenchError, match=r"needs a C\+\+ compiler.*'no-such-compiler'"):
-        sample_curves([fit], 1)
+        sample_curves("stan", [fit], 1)

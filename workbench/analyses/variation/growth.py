@@ -93,9 +93,6 @@ class Growth(QuerySeriesOptions, CurveOptions, FrameOptions):
     complete: bool = option(
         False, "The share goes all the way from 0 to 1, or back: the classic S-curve.", rare=True
     )
-    engine: Literal["exact", "stan"] = option(
-        "exact", "exact integrates the posterior on a grid. stan samples it with Stan."
-    )
 
     @property
     def share(self) -> bool:
@@ -137,13 +134,13 @@ class Growth(QuerySeriesOptions, CurveOptions, FrameOptions):
 
 
 def run(context: Context, options: Growth) -> Result:
-    sampled = options.engine == "stan"
-    if sampled:
-        require_stan()
+    sampled = options.sampler is not None
+    if options.sampler:
+        require_stan(options.sampler)
     found = _long_enough(context, _series(context, options))
     fits = fit_all(found, "complete" if options.complete else options.early_rate, options)
-    if sampled:
-        fits = sample_curves(fits, options.seed, options.draws)
+    if options.sampler:
+        fits = sample_curves(options.sampler, fits, options.seed, options.chain_length)
     tables = {"curves": curve_table(found, fits, sampled=sampled)}
     tables["fitted"] = fitted_table(found, fits)
     if sampled:

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import cycle
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import polars as pl
+from pydantic import model_validator
 
 from workbench.analyses.variation.curve_options import CurveOptions
 from workbench.analyses.variation.growth_series import Counted, cell_layout, frame_series
@@ -34,7 +35,7 @@ from workbench.engine.options import listed
 from workbench.stats.emergence import first_reaching, mean_interval, rolling_rates
 from workbench.stats.growth.fit import MIN_YEARS, Fit
 from workbench.stats.growth.lag import lag_draws, pooled_lags
-from workbench.stats.stan.sampler import require_stan
+from workbench.stats.stan.sampler import Sampler, require_stan
 
 # A curve goes from 10% to 90% of its change in this many years, divided by its slope.
 _TENTH_TO_NINE_TENTHS = 2 * float(np.log(9))
@@ -66,8 +67,10 @@ class PassiveLag(NewVerbOptions, CurveOptions):
     verb: list[str] = option(
         [], "These verbs, in place of the new ones. Separate them with commas.", metavar="LEMMAS"
     )
-    engine: Literal["exact", "stan"] = option(
-        "exact", "stan adds a hierarchical model of all verbs, which estimates the mean lag."
+    hierarchical: bool = option(
+        False,
+        "Add one model of all verbs, which estimates the mean lag. It is sampled with Stan, so "
+        "--engine stanli or stan adds it too.",
     )
     adjust: bool = option(
         True, "Allow for the general rise or fall of each voice, as the other verbs show it."
@@ -94,6 +97,16 @@ class PassiveLag(NewVerbOptions, CurveOptions):
         ge=0,
     )
 
+    @property
+    def needs_stan(self) -> bool:
+        return self.hierarchical or super().needs_stan
+
+    @model_validator(mode="after")
+    def _sampled_if_hierarchical(self) -> Self:
+        if self.hierarchical and not self.sampler:
+            raise ValueError("The hierarchical model needs Stan. Leave out --engine exact.")
+        return self
+
 
 @dataclass(frozen=True)
 class _Verb:
@@ -107,8 +120,8 @@ class _Verb:
 
 
 def run(context: Context, options: PassiveLag) -> Result:
-    if options.engine == "stan":
-        require_stan()
+    if options.sampler:
+        require_stan(options.sampler)
     spans = compare_spans(context, options)
     frames, years = spans.frames, spans.years
     if len(years) < MIN_YEARS:
@@ -134,8 +147,8 @@ def run(context: Context, options: PassiveLag) -> Result:
         "curves": curve_table(found, fits, sampled=False),
         "fitted": fitted_table(found, fits),
     }
-    if options.engine == "stan":
-        tables |= _with_hierarchy(context, tables, verbs, options)
+    if options.sampler:
+        tables |= _with_hierarchy(context, tables, verbs, options, options.sampler)
     for row in tables["summary"].drop_nulls("lag_low").iter_rows(named=True):
         context.note(
             "Mean lag by {measure}: {lag:.1f} years ({lag_low:.1f} to {lag_high:.1f}), "
@@ -256,7 +269,11 @@ def _summary(lags: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_hierarchy(
-    context: Context, tables: dict[str, pl.DataFrame], verbs: list[_Verb], options: PassiveLag
+    context: Context,
+    tables: dict[str, pl.DataFrame],
+    verbs: list[_Verb],
+    options: PassiveLag,
+    sampler: Sampler,
 ) -> dict[str, pl.DataFrame]:
     """The tables that the hierarchical model changes or adds."""
     used = [verb for verb in verbs if all(fit.series.counts.any() for fit in verb.fits)]
@@ -269,7 +286,7 @@ def _with_hierarchy(
         context.note(
             f"Left out of the hierarchical model: {counted(lacking, 'verb')} with only one voice."
         )
-    pooled = pooled_lags([verb.fits for verb in used], options.seed, options.draws)
+    pooled = pooled_lags(sampler, [verb.fits for verb in used], options.seed, options.chain_length)
     row = {"measure": "hierarchical model", "verbs": len(used)}
     row |= convergence_cells(pooled.convergence)
     by_verb = []

@@ -10,7 +10,7 @@ from workbench.core.arrays import Floats
 from workbench.stats.growth.fit import Fit
 from workbench.stats.growth.model import Series
 from workbench.stats.stan.convergence import Convergence
-from workbench.stats.stan.sampler import CHAINS, Effort, Job, sample_until_converged
+from workbench.stats.stan.sampler import CHAINS, Effort, Job, Sampler, sample_until_converged
 
 PROGRAM = Path(__file__).with_name("lag.stan")
 # Sampling takes time in proportion to the number of dates, and a mean lag needs no finer ones.
@@ -37,7 +37,7 @@ def lag_draws(first: Fit, second: Fit) -> Floats | None:
 
 
 def pooled_lags(
-    pairs: Sequence[tuple[Fit, Fit]], seed: int, draws: int = Effort.draws
+    sampler: Sampler, pairs: Sequence[tuple[Fit, Fit]], seed: int, draws: int = Effort.draws
 ) -> PooledLags:
     """Sample the hierarchical model. All series must have the same years, and some hits."""
     series = pairs[0][0].series
@@ -70,7 +70,7 @@ def pooled_lags(
     ]
     job = Job(data, ["mean_lag", "spread", "lag"], starts)
     program = PROGRAM.read_text(encoding="utf-8")
-    [found] = sample_until_converged(program, [job], seed, Effort(500, draws, 0.9))
+    [found] = sample_until_converged(sampler, program, [job], seed, Effort(500, draws, 0.9))
     mean, spread, lags = (found.draws[name] for name in job.wanted)
     return PooledLags(mean.ravel(), spread.ravel(), lags.reshape(len(pairs), -1), found.convergence)
 

@@ -1,4 +1,4 @@
-"""The Stan engine: the same posterior as the exact engine's, sampled by NUTS."""
+"""The Stan engines: the same posterior as the exact engine's, sampled by NUTS."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,19 +8,22 @@ import numpy as np
 
 from workbench.stats.growth.fit import Fit
 from workbench.stats.growth.model import LEVEL_PRIOR, SLOPE_PRIOR, SLOPE_SPREAD, USUAL_SLOPE, Curves
-from workbench.stats.stan.sampler import CHAINS, Effort, Job, sample_until_converged
+from workbench.stats.stan.sampler import CHAINS, Effort, Job, Sampler, sample_until_converged
 
 PROGRAM = Path(__file__).with_name("curve.stan")
 
 
-def sample_curves(fits: Sequence[Fit], seed: int, draws: int = Effort.draws) -> list[Fit]:
+def sample_curves(
+    sampler: Sampler, fits: Sequence[Fit], seed: int, draws: int = Effort.draws
+) -> list[Fit]:
     """The fits with Stan's draws, chain after chain, in place of their exact posteriors.
 
     The chains start from the exact posterior, since a random start can stay in a false mode.
     """
     jobs = {n: _job(fit, fit.posterior) for n, fit in enumerate(fits) if fit.posterior}
     program = PROGRAM.read_text(encoding="utf-8")
-    samples = sample_until_converged(program, list(jobs.values()), seed, Effort(1000, draws, 0.9))
+    effort = Effort(1000, draws, 0.9)
+    samples = sample_until_converged(sampler, program, list(jobs.values()), seed, effort)
     sampled = list(fits)
     for number, sample in zip(jobs, samples, strict=True):
         fit = fits[number]

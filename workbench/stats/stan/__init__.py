@@ -1,1 +1,1 @@
-"""Sampling from Stan programs through PyStan, and checking that the chains converged."""
+"""Sampling from Stan programs through stanli or PyStan, and checking that the chains converged."""

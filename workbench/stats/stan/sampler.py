@@ -1,7 +1,7 @@
-"""NUTS through PyStan, in a subprocess.
+"""NUTS through stanli or PyStan, in a subprocess.
 
-PyStan prints, forks and runs an event loop of its own, so it cannot share a process with a TUI.
-It exists for Linux and macOS only, which is why process groups can be relied on here.
+Neither can share a process with a TUI. PyStan prints, forks and runs an event loop of its own, and
+stanli can be interrupted only in the main thread.
 """
 
 import json
@@ -19,7 +19,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -29,7 +29,13 @@ from workbench.core.task import interruptible, progress
 from workbench.stats.stan.convergence import Convergence
 
 CHAINS = 4
-_WITHOUT = "--engine exact works without it."
+Sampler = Literal["stanli", "stan"]  # stanli interprets a program; PyStan compiles it
+_WITHOUT = "--engine stanli runs the same model without it."
+_ADVICE: dict[Sampler, str] = {
+    "stanli": "--engine exact works without it.",
+    "stan": "It needs a working C++ compiler, Python's header files and 4 GB of memory. "
+    + _WITHOUT,
+}
 
 
 @dataclass(frozen=True)
@@ -54,41 +60,40 @@ class Sample:
     convergence: Convergence
 
 
-def require_stan() -> None:
-    """Say what is needed, if Stan cannot run here."""
+def require_stan(sampler: Sampler) -> None:
+    """Say what is needed, if this sampler cannot run here."""
+    if sampler == "stanli":
+        if find_spec("stanli") is None:
+            raise WorkbenchError(
+                "Stan needs the package stanli (pip install stanli), which exists for macOS, Linux "
+                f"and Windows on x86-64. {_ADVICE[sampler]}"
+            )
+        return
     if find_spec("stan") is None or find_spec("httpstan") is None:
         raise WorkbenchError(
-            "Stan needs PyStan 3 (pip install pystan), which exists for Linux on x86-64 and for "
-            f"Apple silicon; on Windows, use WSL. {_WITHOUT}"
+            "--engine stan needs PyStan 3 (pip install pystan), which exists for Linux on x86-64 "
+            f"and for Apple silicon. {_WITHOUT}"
         )
     compiler = shlex.split(os.environ.get("CXX") or sysconfig.get_config_var("CXX") or "c++")[0]
     if shutil.which(compiler) is None:
         raise WorkbenchError(
-            f"Stan needs a C++ compiler, and '{compiler}' was not found. Install one (apt install "
-            f"g++, or xcode-select --install), or name yours in CXX. {_WITHOUT}"
+            f"PyStan needs a C++ compiler, and '{compiler}' was not found. Install one (apt "
+            f"install g++, or xcode-select --install), or name yours in CXX. {_WITHOUT}"
         )
 
 
-def sample(program: str, jobs: Sequence[Job], seed: int, effort: Effort) -> list[Sample]:
-    """Sample each job. The program is compiled on first use, and kept in httpstan's cache."""
-    require_stan()
+def sample(
+    sampler: Sampler, program: str, jobs: Sequence[Job], seed: int, effort: Effort
+) -> list[Sample]:
+    """Sample each job. PyStan compiles the program on first use, and keeps it in its cache."""
+    require_stan(sampler)
     if not jobs:
         return []
-    settings = {
-        "num_chains": CHAINS,
-        "num_warmup": effort.warmup,
-        "num_samples": effort.draws,
-        "delta": effort.acceptance,
-    }
     request = {
+        "sampler": sampler,
         "program": program,
         "jobs": [
-            {
-                "data": job.data,
-                "wanted": job.wanted,
-                "seed": (seed + number) % 2**31,
-                "settings": settings | ({"init": job.starts} if job.starts else {}),
-            }
+            {**vars(job), **vars(effort), "chains": CHAINS, "seed": (seed + number) % 2**31}
             for number, job in enumerate(jobs)
         ],
     }
@@ -96,18 +101,18 @@ def sample(program: str, jobs: Sequence[Job], seed: int, effort: Effort) -> list
         folder = Path(name)
         text = json.dumps(request, default=lambda array: array.tolist())
         (folder / "request.json").write_text(text, encoding="utf-8")
-        _run_worker(folder, len(jobs))
+        _run_worker(sampler, folder, len(jobs))
         return [_read_sample(folder / f"{number}.npz") for number in range(len(jobs))]
 
 
 def sample_until_converged(
-    program: str, jobs: Sequence[Job], seed: int, effort: Effort
+    sampler: Sampler, program: str, jobs: Sequence[Job], seed: int, effort: Effort
 ) -> list[Sample]:
     """`sample`, and once more with longer chains and smaller steps for the jobs that need it."""
-    samples = sample(program, jobs, seed, effort)
+    samples = sample(sampler, program, jobs, seed, effort)
     again = [number for number, found in enumerate(samples) if not found.convergence.reached]
     harder = Effort(2 * effort.warmup, 2 * effort.draws, 0.99)
-    retried = sample(program, [jobs[number] for number in again], seed, harder)
+    retried = sample(sampler, program, [jobs[number] for number in again], seed, harder)
     for number, found in zip(again, retried, strict=True):
         samples[number] = found
     return samples
@@ -120,7 +125,7 @@ def _read_sample(path: Path) -> Sample:
     return Sample(draws, Convergence.of(np.concatenate(list(draws.values())), divergent))
 
 
-def _run_worker(folder: Path, jobs: int) -> None:
+def _run_worker(sampler: Sampler, folder: Path, jobs: int) -> None:
     # Debugging symbols would only add to the compiler's time and memory.
     flags = f"{os.environ.get('CPPFLAGS', '')} -g0"
     with subprocess.Popen(
@@ -131,12 +136,15 @@ def _run_worker(folder: Path, jobs: int) -> None:
         cwd=folder,
         env=os.environ | {"TMPDIR": str(folder), "CPPFLAGS": flags},
         start_new_session=True,
-        text=True,
+        encoding="utf-8",
     ) as worker:
 
         def stop() -> None:
             with suppress(ProcessLookupError, PermissionError):  # macOS, if only a zombie is left
-                os.killpg(worker.pid, signal.SIGKILL)
+                if sys.platform == "win32":  # only stanli runs there, and its chains are threads
+                    worker.kill()
+                else:
+                    os.killpg(worker.pid, signal.SIGKILL)
 
         def outlast() -> None:
             # The chains inherit the worker's output, so its own end does not close that pipe.
@@ -146,23 +154,22 @@ def _run_worker(folder: Path, jobs: int) -> None:
         threading.Thread(target=outlast, daemon=True).start()
         try:
             with interruptible(stop):
-                _follow(worker.stdout or (), jobs)
+                _follow(sampler, worker.stdout or (), jobs)
         finally:
             stop()
 
 
-def _follow(reports: Iterable[str], jobs: int) -> None:
+def _follow(sampler: Sampler, reports: Iterable[str], jobs: int) -> None:
     for line in reports:
         word, _, reason = line.strip().partition(" ")
         if word == "done":
             return
         if word == "failed":
-            raise WorkbenchError(
-                f"Stan failed: {reason[:300]}\nIt needs a working C++ compiler, Python's header "
-                f"files and 4 GB of memory. {_WITHOUT}"
-            )
+            raise WorkbenchError(f"Stan failed: {reason[:300]}\n{_ADVICE[sampler]}")
         if word == "compiling":
             progress("Compiling the Stan model (only this once)", 0)
         else:
             progress("Sampling with Stan", int(word), jobs)
-    raise WorkbenchError(f"Stan's process was killed, perhaps for want of memory. {_WITHOUT}")
+    raise WorkbenchError(
+        f"Stan's process was killed, perhaps for want of memory. {_ADVICE[sampler]}"
+    )

@@ -119,13 +119,16 @@ def main() -> None:
     os.dup2(2, 1)
     # On Windows, loading a library waits for as long as a thread is reading standard input.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    threading.Thread(target=end_with_parent, args=(parent, folder), daemon=True).start()
+    watcher = threading.Thread(target=end_with_parent, args=(parent, folder), daemon=True)
+    watcher.start()
     try:
         sample_jobs(folder, report)
     except Exception as error:
         print("failed", *f"{type(error).__name__}: {error}".split(), file=report, flush=True)
     else:
         print("done", file=report, flush=True)
+    finally:
+        watcher.join()  # the parent ends this process; if it died first, the watcher cleans up
 
 
 if __name__ == "__main__":

@@ -3,7 +3,9 @@
 import numpy as np
 import polars as pl
 
+from workbench.analyses.spellings_finding import spellings_finding
 from workbench.core.figure import Figure, Layer, Panel
+from workbench.core.finding import leads_with
 from workbench.core.result import Result, Row
 from workbench.core.step import option
 from workbench.engine.context import Context
@@ -27,6 +29,7 @@ class Spellings(QueryOptions, PeriodOptions):
     )
 
 
+@leads_with(spellings_finding)
 def run(context: Context, options: Spellings) -> Result:
     selection = select(context, options)
     periods = timeline(context, selection.corpus, selection.documents, options.periods)

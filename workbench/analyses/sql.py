@@ -5,8 +5,10 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
+from workbench.analyses.sql_finding import sql_finding
 from workbench.core.errors import WorkbenchError
 from workbench.core.figure import Figure, Layer, Panel
+from workbench.core.finding import leads_with
 from workbench.core.result import Result, Row
 from workbench.core.rows import Rows
 from workbench.core.step import REQUIRED, Step, option
@@ -41,6 +43,7 @@ class Sql(Step):
     )
 
 
+@leads_with(sql_finding)
 def run(context: Context, options: Sql) -> Result:
     rows = context.sql(options.query)
 
@@ -53,9 +56,10 @@ def run(context: Context, options: Sql) -> Result:
             raise WorkbenchError(f"This row's cpos is not a position in '{corpus.name}'.")
         return lines_at(corpus, np.array([start]), np.array([end]))
 
-    has_positions = "cpos" in rows.page(0, 0)
+    columns = rows.page(0, 0).columns
     figures = [_figure(rows, options, options.y)] if options.y else []
-    return Result({"rows": rows}, figures, line_sources={"rows": lines} if has_positions else {})
+    sources = {"rows": lines} if "cpos" in columns else {}
+    return Result({"rows": rows}, figures, line_sources=sources, facts={"columns": columns})
 
 
 def _corpus_of(context: Context, options: Sql, row: Row) -> str:

@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from workbench.analyses.association.keywords_finding import keywords_finding
 from workbench.core.arrays import Ints, Mask
 from workbench.core.errors import WorkbenchError
+from workbench.core.finding import leads_with
 from workbench.core.result import Result, Row
 from workbench.core.step import option
 from workbench.core.wording import counted
@@ -49,6 +51,7 @@ class Keywords(ComparisonOptions, DesignOptions):
     )
 
 
+@leads_with(keywords_finding)
 def run(context: Context, options: Keywords) -> Result:
     whole = options.model_copy(update={"reference": options.reference or options.corpus})
     parts = compared_parts(context, whole)
@@ -90,6 +93,7 @@ def run(context: Context, options: Keywords) -> Result:
         {"keywords": table},
         ranking_figure(table, "keywords", "keyness"),
         line_sources={"keywords": lines},
+        facts={"parts": list(parts)},
     )
 
 

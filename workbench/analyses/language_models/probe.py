@@ -12,10 +12,12 @@ from pydantic import model_validator
 
 from workbench.analyses.association.collostructions import StrengthOptions, ranked, simple_cells
 from workbench.analyses.language_models.contextual import named_model, places_at
+from workbench.analyses.language_models.findings import probe_finding
 from workbench.analyses.language_models.model_vocabulary import Vocabulary
 from workbench.analyses.language_models.probe_figures import probe_figures
 from workbench.core.arrays import Floats, distinct
 from workbench.core.errors import FileError, WorkbenchError
+from workbench.core.finding import leads_with
 from workbench.core.result import LineSource, Result, Row
 from workbench.core.step import option
 from workbench.core.wording import counted, some_of
@@ -122,6 +124,7 @@ class _Part:
         return " ".join(map(str, self.labels.values()))
 
 
+@leads_with(probe_finding)
 def run(context: Context, options: Probe) -> Result:
     require_extra()
     if options.sentences:

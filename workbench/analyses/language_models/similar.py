@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from workbench.analyses.language_models.contextual import named_model
 from workbench.analyses.language_models.embedding import embedded, sentence_texts
+from workbench.analyses.language_models.findings import similar_finding
 from workbench.analyses.language_models.similar_sentences import (
     Neighbours,
     example_verbs,
@@ -16,6 +17,7 @@ from workbench.analyses.language_models.similar_sentences import (
 )
 from workbench.core.arrays import Floats, Ints, Mask, spans, unit
 from workbench.core.errors import FileError, WorkbenchError
+from workbench.core.finding import leads_with
 from workbench.core.result import Result
 from workbench.core.step import option
 from workbench.core.wording import counted
@@ -81,6 +83,7 @@ class Similar(QueryOptions, PeriodOptions):
         return self
 
 
+@leads_with(similar_finding)
 def run(context: Context, options: Similar) -> Result:
     require_extra()
     corpus = context.corpus(options.corpus)

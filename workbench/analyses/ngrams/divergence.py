@@ -10,6 +10,7 @@ from workbench.analyses.ngrams import baselines
 from workbench.analyses.ngrams.contrasts import Contrast, RateTest, RateTests, rising_throughout
 from workbench.analyses.ngrams.counting import Ngrams, annotated_part
 from workbench.analyses.ngrams.divergence_figures import CURVES, figures
+from workbench.analyses.ngrams.findings import divergence_finding
 from workbench.analyses.ngrams.layout import Layout, side_by_side, successive
 from workbench.analyses.ngrams.options import (
     FILTER_HELP,
@@ -23,6 +24,7 @@ from workbench.analyses.ngrams.options import (
 from workbench.analyses.ngrams.wordings import wordings
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
+from workbench.core.finding import leads_with
 from workbench.core.result import Result, Row
 from workbench.core.step import option
 from workbench.core.task import in_parallel
@@ -82,6 +84,7 @@ class _Counted:
     about: pl.DataFrame  # feature, wordings and query of each feature
 
 
+@leads_with(divergence_finding)
 def run(context: Context, options: Divergence) -> Result:
     if options.window and (options.against or options.reference):
         raise WorkbenchError("--window slides over periods, so it cannot go with two parts.")

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from workbench.analyses.ngrams import surprisal_tables as tables
+from workbench.analyses.ngrams.findings import surprisal_finding
 from workbench.analyses.ngrams.period_models import Pattern, PeriodModels, Text
 from workbench.analyses.ngrams.surprisal_series import (
     Series,
@@ -14,6 +15,7 @@ from workbench.analyses.ngrams.surprisal_series import (
     all_series,
     model_texts,
 )
+from workbench.core.finding import Caveat, leads_with
 from workbench.core.result import Result, Row
 from workbench.core.step import option
 from workbench.core.wording import counted
@@ -59,6 +61,7 @@ class Surprisal(SeriesOptions):
         return read.with_design_of(context, corpus)
 
 
+@leads_with(surprisal_finding)
 def run(context: Context, options: Surprisal) -> Result:
     series = all_series(context, options)
     texts, unit = model_texts(context, options, series)
@@ -79,7 +82,9 @@ def run(context: Context, options: Surprisal) -> Result:
     )
     by_period, size = tables.period_table(hits, cells, cross_validated=options.has_equal_models)
     if tables.HELD in by_period:
-        context.note(f"{tables.HELD} is the mean at a constant mix of {', '.join(options.held)}.")
+        held = ", ".join(options.held)
+        note = f"{tables.HELD} is the mean at a constant mix of {held}."
+        context.note(Caveat(note, f"held constant: {held}"))
         if by_period[tables.HELD].count() < by_period["mean_surprisal"].count():
             context.note(confounded_note(options, "time"))
     if len(cuts):

@@ -8,6 +8,7 @@ import numpy as np
 from workbench.analyses.ngrams.counting import annotated_part
 from workbench.analyses.ngrams.period_models import ModelOptions, Text
 from workbench.core.errors import WorkbenchError
+from workbench.core.finding import Caveat
 from workbench.core.step import option
 from workbench.core.wording import counted
 from workbench.engine.comparison import ComparisonOptions, Part, compared_parts, timelines
@@ -126,14 +127,16 @@ def model_texts(
         designs = [design.by_documents() for design in designs]
         periods = _chosen_periods(context, options, parts, designs)
         if options.unit != DOCUMENT:
-            context.note(
+            note = (
                 f"Too many periods have under {counted(options.folds, 'value')} of {options.unit}, "
                 "so documents are the units. The result describes these texts, not the language."
             )
+            brief = f"too few values of {options.unit}, so this describes these texts only"
+            context.note(Caveat(note, brief))
         unit = DOCUMENT
     else:
         unit = str(options.unit)
-        context.note(f"The unit is the {unit}.")
+        context.note(Caveat(f"The unit is the {unit}.", f"unit: {unit}"))
     if options.periods is None and periods not in (None, str(DECADE)):
         context.note(f"Periods are {periods} years wide, for enough {unit}s in each.")
     lines = timelines(context, parts, periods or options.periods)

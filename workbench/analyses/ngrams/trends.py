@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from workbench.analyses.ngrams.counting import Ngrams, annotated_part
+from workbench.analyses.ngrams.findings import trends_finding
 from workbench.analyses.ngrams.options import (
     MIN_COUNT_HELP,
     NgramOptions,
@@ -17,6 +18,7 @@ from workbench.analyses.ngrams.options import (
 from workbench.core.arrays import Floats, Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.figure import Figure, Layer, Panel
+from workbench.core.finding import Caveat, leads_with
 from workbench.core.result import Result, Row
 from workbench.core.step import option
 from workbench.core.task import in_parallel
@@ -63,6 +65,7 @@ class Trends(NgramOptions, SignificanceOptions, DesignOptions):
     )
 
 
+@leads_with(trends_finding)
 def run(context: Context, options: Trends) -> Result:
     corpus = context.corpus(options.corpus)
     part = Part(corpus, document_mask(context, corpus, options.where))
@@ -149,9 +152,8 @@ def _trend_design(context: Context, options: Trends, part: Part) -> tuple[TrendD
     )
     if held.allows_test:
         if strata_follow_each_other(design.strata, years):
-            context.note(
-                confounded_note(options, "time") + " Only change within each of them is tested."
-            )
+            note = confounded_note(options, "time") + " Only change within each of them is tested."
+            context.note(Caveat(note, f"only change within each {' and '.join(options.held)}"))
         return held, False
     plain = replace(held, strata=np.zeros_like(design.strata))
     if not plain.allows_test:
@@ -159,7 +161,8 @@ def _trend_design(context: Context, options: Trends, part: Part) -> tuple[TrendD
             "There is too little to tell. A trend needs at least three documents, from different "
             "years."
         )
-    context.note(confounded_note(options, "time") + " The effects are shown, and not tested.")
+    confounded = confounded_note(options, "time")
+    context.note(Caveat(f"{confounded} The effects are shown, and not tested.", confounded.brief))
     return plain, True
 
 

@@ -4,9 +4,11 @@ import numpy as np
 import polars as pl
 
 from workbench.analyses.ngrams.counting import Ngrams, annotated_part
+from workbench.analyses.ngrams.findings import wordlist_finding
 from workbench.analyses.ngrams.options import NgramOptions
 from workbench.core.arrays import Ints
 from workbench.core.figure import Figure, Layer, Panel
+from workbench.core.finding import leads_with
 from workbench.core.result import Result, Row
 from workbench.core.task import in_parallel
 from workbench.engine.comparison import Part
@@ -28,6 +30,7 @@ class Wordlist(NgramOptions):
     main_options = ("attribute", "n", "periods", "where")
 
 
+@leads_with(wordlist_finding)
 def run(context: Context, options: Wordlist) -> Result:
     corpus = context.corpus(options.corpus)
     part = Part(corpus, document_mask(context, corpus, options.where))

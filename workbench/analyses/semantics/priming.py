@@ -6,11 +6,13 @@ import numpy as np
 import polars as pl
 
 from workbench.analyses.semantics import priming_figures, priming_tests
+from workbench.analyses.semantics.priming_finding import priming_finding
 from workbench.analyses.semantics.priming_pairs import PairOptions, Pairs, find_pairs
 from workbench.analyses.semantics.token_space import context_vectors, map_panel, separation_tables
 from workbench.analyses.semantics.vectors.counting import TooLittleText
 from workbench.core.arrays import Floats, distinct
 from workbench.core.figure import Figure
+from workbench.core.finding import leads_with
 from workbench.core.result import Result, Row
 from workbench.core.step import option
 from workbench.core.task import progress
@@ -42,6 +44,7 @@ class Priming(PairOptions):
     map: bool = option(True, "Map the lines. Predictions 2 to 4 need the map.")
 
 
+@leads_with(priming_finding)
 def run(context: Context, options: Priming) -> Result:
     selection = select(context, options)
     progress("Pairing the hits", 0)

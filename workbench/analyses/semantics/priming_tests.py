@@ -7,6 +7,7 @@ import polars as pl
 
 from workbench.analyses.semantics.priming_pairs import Pairs
 from workbench.core.arrays import Ints
+from workbench.core.finding import Caveat
 from workbench.core.wording import counted, some_of
 from workbench.engine.context import Context
 from workbench.stats import sequences
@@ -42,10 +43,9 @@ def tests_table(context: Context, pairs: Pairs, claims: list[Claim]) -> pl.DataF
     if untested := some_of(table.filter(pl.col("holds").is_null())["test"]):
         context.note(f"Table tests: there is too little to tell for {untested}.")
     if pairs.design.unit_count < FEWEST_UNITS:
-        context.note(
-            f"The pairs come from only {counted(pairs.design.unit_count, 'document')}. The result "
-            "describes these texts, not the language."
-        )
+        few = f"only {counted(pairs.design.unit_count, 'document')}"
+        note = f"The pairs come from {few}. The result describes these texts, not the language."
+        context.note(Caveat(note, f"{few}, so this describes these texts, not the language"))
     return table
 
 

@@ -6,11 +6,13 @@ import numpy as np
 import polars as pl
 
 from workbench.analyses.verbs.emerging_figures import emerging_figures
+from workbench.analyses.verbs.frame_findings import emerging_finding
 from workbench.analyses.verbs.frame_rules import Frame
 from workbench.analyses.verbs.new_verbs import Comparison, NewVerbOptions, compare_spans
 from workbench.analyses.verbs.verb_frames import TRANSITIVE, frames_named
 from workbench.analyses.verbs.verb_lemmas import EXCLUDED, ODD
-from workbench.core.arrays import Ints
+from workbench.core.arrays import Ints, Mask
+from workbench.core.finding import leads_with
 from workbench.core.result import Result, Row
 from workbench.core.step import option
 from workbench.engine import papers
@@ -48,6 +50,7 @@ class Emerging(NewVerbOptions, PeriodOptions):
     )
 
 
+@leads_with(emerging_finding)
 def run(context: Context, options: Emerging) -> Result:
     spans = compare_spans(context, options)
     frames, corpus = spans.frames, spans.frames.corpus
@@ -94,7 +97,17 @@ def run(context: Context, options: Emerging) -> Result:
         return frames.lines(own.tolist(), TRANSITIVE, spans.late)
 
     sources = {"new": lines, "changes": lines, "frequency": bin_lines, "passivization": late_lines}
-    return Result(tables, emerging_figures(tables), line_sources=sources)
+    facts = {
+        "early": _first_and_last_year(spans, spans.early),
+        "late": _first_and_last_year(spans, spans.late),
+        "min_late": spans.min_late,
+    }
+    return Result(tables, emerging_figures(tables), line_sources=sources, facts=facts)
+
+
+def _first_and_last_year(spans: Comparison, documents: Mask) -> tuple[int, int]:
+    years = spans.years.periods.first[spans.years.of_document[documents]]
+    return int(years.min()), int(years.max())
 
 
 def _p_values(spans: Comparison, verbs: pl.DataFrame) -> pl.Series:

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from workbench.analyses.verbs.frame_findings import frames_finding
 from workbench.analyses.verbs.frame_rules import Frame
 from workbench.analyses.verbs.verb_frames import (
     FRAME_NAMES,
@@ -13,6 +14,7 @@ from workbench.analyses.verbs.verb_frames import (
 from workbench.analyses.verbs.verb_lemmas import FrameOptions
 from workbench.core.arrays import Mask
 from workbench.core.figure import Figure, Layer, Panel
+from workbench.core.finding import leads_with
 from workbench.core.periods import Periods
 from workbench.core.result import Result, Row
 from workbench.core.step import option
@@ -42,6 +44,7 @@ class Frames(CorpusOptions, PeriodOptions, FrameOptions):
     )
 
 
+@leads_with(frames_finding)
 def run(context: Context, options: Frames) -> Result:
     corpus = context.corpus(options.corpus)
     found = verb_frames(context, corpus, options)

@@ -1,0 +1,46 @@
+"""The finding of `keywords`: how many words set the part apart, and which lead."""
+
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from workbench.core.finding import Finding
+from workbench.core.phrases import TOO_LITTLE, agreeing, first_words, number, quoted
+from workbench.core.result import Result
+from workbench.engine.comparison_wording import part_name
+
+if TYPE_CHECKING:
+    from workbench.analyses.association.keywords import Keywords
+
+_COLUMNS = {"keywords": ["word", "observed", "expected", "log_ratio", "keyness", "significant"]}
+
+
+def keywords_finding(result: Result, options: "Keywords") -> Finding:
+    table = result["keywords"]
+    own, other = map(part_name, result.facts["parts"])
+    if not table["significant"].count():
+        claim = f"{TOO_LITTLE} which words set {own} apart from {other}."
+        return Finding(claim, "The words are ranked, but not tested.", columns=_COLUMNS)
+    significant = table.filter("significant")
+    if significant.is_empty():
+        claim = f"No word is significantly more or less frequent in {own} than in {other}."
+        return Finding(claim, columns=_COLUMNS)
+    more = significant.filter(pl.col("g2") > 0)
+    less = significant.filter(pl.col("g2") < 0).reverse()
+    leading, word = (more, "more") if more.height else (less, "less")
+    claim = (
+        f"{agreeing(leading.height, 'word is', 'words are')} significantly {word} frequent in "
+        f"{own} than in {other}{', led by' if leading.height > 3 else ':'} "
+        f"{first_words(leading['word'])}."
+    )
+    top = leading.row(0, named=True)
+    detail = (
+        f"{quoted(top['word'])} has {number(top['per_million'])} per million against "
+        f"{number(top['reference_per_million'])}"
+    )
+    if more.height and less.height:
+        detail += (
+            f", and {agreeing(less.height, 'word is', 'words are')} less frequent, such as "
+            f"{first_words(less['word'], 2)}"
+        )
+    return Finding(claim, f"{detail}.", columns=_COLUMNS)

@@ -1,0 +1,60 @@
+"""The finding of `frequency`: how a rate or share differs between the first and last period."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from workbench.core.finding import Finding
+from workbench.core.phrases import TOO_LITTLE, agreeing, number, years
+from workbench.core.result import Result
+from workbench.engine.change_wording import Measure, curves_of, sentences_on
+from workbench.query.coding import VARIANT
+
+if TYPE_CHECKING:
+    from workbench.analyses.frequency import Frequency
+
+_KEYS = ("corpus", "query", "group", VARIANT)
+_RATE = Measure.named("the rate", "per_million", "per million")
+_SHARE = Measure.named("the share", "share", is_share=True)
+_DIFFERENCES = ["measure", "period", "against_period", "difference", "significant"]
+
+
+def frequency_finding(result: Result, options: "Frequency") -> Finding:
+    table = result["frequency"]
+    keys = [key for key in _KEYS if key in table]
+    by_share = "share" in table and table["share"].count() > 0
+    measures = ["share"] if by_share else ["per_million", "per_million_held"]
+    if by_share:
+        measures.append("per_million")
+    elif keys:
+        measures.remove("per_million_held")
+    finding = Finding(
+        columns={
+            "frequency": ["period", *keys, "hits", *measures, *([] if by_share else ["types"])],
+            "differences": [*_DIFFERENCES, *(["series", "against"] if keys else [])],
+        },
+        figure="share" if by_share else "",
+        caveats=["scaled up from a sample"] if "seen" in table else [],
+    )
+    if not table["hits"].sum():
+        if table["hits"].null_count():
+            return replace(finding, claim=f"{TOO_LITTLE}: the sample has no hit that counts.")
+        periods = years(table["period"].to_numpy().min(), table["last"].to_numpy().max())
+        return replace(finding, claim=f"There are no hits in {periods}.")
+    curves = curves_of(table, keys, _SHARE if by_share else _RATE)
+    if by_share and len(curves) == 2 and len(keys) == 1:  # one share follows from the other
+        curves = curves[1:] if curves[1].as_counted == "rises" else curves[:1]
+    claim, detail = sentences_on(curves) if curves else _without_rates(table)
+    return replace(finding, claim=claim, detail=detail)
+
+
+def _without_rates(table: pl.DataFrame) -> tuple[str, str]:
+    by_period = table.group_by("period", "last").agg(pl.sum("hits")).sort(-pl.col("hits"), "period")
+    first, last, most = by_period.row(0)
+    hits = agreeing(round(table["hits"].sum()), "hit lies", "hits lie")
+    return (
+        f"{hits} in {agreeing(by_period.height, 'period', 'periods')}, and {years(first, last)} "
+        f"has the most: {number(most)}.",
+        "Without the periods' sizes, there is too little to tell whether the rate changed.",
+    )

@@ -70,7 +70,7 @@ def commands(corpus):
             corpus,
             '"gave" "him" "a"',
             "--where",
-            "document = 'ENG18872_Lyall_0'",
+            "starts_with(document, 'ENG18872_Lyall_0_')",
         ],
     }
 

@@ -6,6 +6,9 @@ import time
 
 import polars as pl
 
+from tests.benchmarks.harness import COPIES
+from workbench.core.files import replacing
+
 COLUMNS = ("word", "pos", "lemma")
 NAME = "BIG"
 
@@ -14,28 +17,32 @@ def available():
     return all(shutil.which(program) for program in ("cqp", "cwb-encode", "cwb-makeall"))
 
 
+def write_vertical(copies, file):
+    """Write Parquet files of tokens into a binary stream, in the vertical format."""
+    document, sentence = pl.col("document"), pl.col("sentence")
+
+    def at_edge(column, step, text):
+        return pl.when(column.ne_missing(column.shift(step))).then(text)
+
+    line = pl.concat_str(
+        at_edge(document, 1, pl.format('<text id="{}" year="{}">\n', document, "year")),
+        at_edge(sentence, 1, pl.lit("<s>\n")),
+        pl.concat_str(COLUMNS, separator="\t").str.replace_many({"&": "&amp;", "<": "&lt;"}),
+        at_edge(sentence, -1, pl.lit("\n</s>")),
+        at_edge(document, -1, pl.lit("\n</text>")),
+        ignore_nulls=True,
+    )
+    for copy in copies:
+        tokens = pl.read_parquet(copy, columns=["document", "year", "sentence", *COLUMNS])
+        tokens.select(line).write_csv(file, include_header=False, quote_style="never")
+
+
 def vertical(bench):
     """The corpus `big` as one vertical file."""
-    path = bench.folder / "big.vrt"
+    path = bench.folder / "big_texts.vrt"
     if not path.exists():
-        with path.with_suffix(".partial").open("wb") as file:
-            for copy in bench.copies(7):
-                for novel in pl.read_parquet(copy).partition_by("document"):
-                    file.write(
-                        f'<text id="{novel["document"][0]}" year="{novel["year"][0]}">\n'.encode()
-                    )
-                    sentence = pl.col("sentence")
-                    line = pl.concat_str(
-                        pl.when(sentence.ne_missing(sentence.shift())).then(pl.lit("<s>\n")),
-                        pl.concat_str(COLUMNS, separator="\t").str.replace_many(
-                            {"&": "&amp;", "<": "&lt;"}
-                        ),
-                        pl.when(sentence.ne_missing(sentence.shift(-1))).then(pl.lit("\n</s>")),
-                        ignore_nulls=True,
-                    )
-                    novel.select(line).write_csv(file, include_header=False, quote_style="never")
-                    file.write(b"</text>\n")
-        path.with_suffix(".partial").rename(path)
+        with replacing(path) as partial, partial.open("wb") as file:
+            write_vertical(bench.copies(COPIES["big"]), file)
     return path
 
 

@@ -9,11 +9,13 @@ from pathlib import Path
 
 import polars as pl
 
+from tests.benchmarks.large_corpus import copy_of
 from tests.corpora import DATA, ROOT
 from workbench import Workspace
+from workbench.core.files import replacing
 
 NOVELS = DATA / "corpora" / "eltec-eng.parquet"
-YEARS_OF_A_COPY = 81
+COPIES = {"m55": 4, "big": 7, "m497": 36}  # of the novels, in each large corpus
 WORKBENCH = [str(Path(sys.executable).with_name("workbench"))]
 # A small process in between, since a child's peak memory starts at its parent's.
 _MEASURED = """import resource, subprocess, sys, time
@@ -59,7 +61,7 @@ def process(*command):
 
 
 class Bench:
-    """A workspace with `sotu` (2M tokens), `eltec` (14M) and `big` (97M), made when first used."""
+    """A workspace with `sotu` (2M tokens), `eltec` (14M) and those of COPIES, made on first use."""
 
     def __init__(self, folder):
         self.folder = Path(folder)
@@ -70,22 +72,20 @@ class Bench:
         return Workspace(self.folder / "workspace")
 
     def copies(self, count):
-        """Parquet files of the novels, each copy under new names and in its own years."""
-        files = [self.folder / f"novels_{number:02}.parquet" for number in range(count)]
-        for number, file in enumerate(files):
-            if not file.exists():
-                pl.scan_parquet(NOVELS).with_columns(
-                    pl.col("document") + f"_{number}",
-                    pl.col("year") + (number % 7 - 5) * YEARS_OF_A_COPY,
-                ).sink_parquet(file)
+        """Parquet files of the novels, each copy with its own texts, years and new words."""
+        files = [self.folder / f"texts_{number:02}.parquet" for number in range(count)]
+        missing = [(number, file) for number, file in enumerate(files) if not file.exists()]
+        novels = pl.read_parquet(NOVELS) if missing else None
+        for number, file in missing:
+            with replacing(file) as partial:
+                copy_of(novels, number).write_parquet(partial, compression="lz4", statistics=False)
         return files
 
     def corpus(self, name):
         if name not in self.workspace.corpora():
             sources = {"sotu": [ROOT / "fixtures" / "demo" / "sotu.parquet"], "eltec": [NOVELS]}
-            self.workspace.import_corpus(
-                name, [str(path) for path in sources.get(name) or self.copies(7)]
-            )
+            files = sources.get(name) or self.copies(COPIES.get(name, COPIES["big"]))
+            self.workspace.import_corpus(name, [str(path) for path in files])
         return self.workspace.corpus(name)
 
     def command(self, *arguments):

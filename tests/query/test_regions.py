@@ -14,7 +14,7 @@ from workbench.core.errors import QueryError
 from workbench.formats.batch import DOCUMENT, GAP, SENTENCE, Batch, Document, Tags
 from workbench.query import matcher
 from workbench.query.search import find
-from workbench.store import corpus as stored
+from workbench.store import finders
 
 
 @dataclass
@@ -157,7 +157,7 @@ def test_random_region_queries_agree_with_brute_force(workspace, monkeypatch, se
     world = World(workspace, Random(seed))
     corpus = workspace.folder.corpus("c")
     if seed % 2:  # as in a large corpus: many blocks, and no skipping at first
-        monkeypatch.setattr(stored, "_blocks", lambda corpus, work: corpus.blocks(4))
+        monkeypatch.setattr(finders, "_blocks", lambda corpus, work: corpus.blocks(4))
         monkeypatch.setattr(matcher, "_WORK_OF_A_SCAN", 1e9)
     with_hits = 0
     for _ in range(60):

@@ -16,6 +16,7 @@ from workbench.formats.batch import DOCUMENT, GAP, Batch, Document
 from workbench.query import matcher
 from workbench.query.search import find
 from workbench.store import corpus as stored
+from workbench.store import finders, index
 
 STRATEGIES = ["standard", "shortest", "longest", "traditional"]
 
@@ -26,9 +27,8 @@ def spans(hits):
 
 @pytest.mark.parametrize("indexed", [False, True])
 def test_every_reference_case_gives_cqps_hits(workspace, sotu, data, monkeypatch, indexed):
-    monkeypatch.setattr(stored, "INDEXED_SIZES", range(10**9 * indexed))
-    corpus = workspace.folder.corpus("sotu")
-    corpus.prepare()
+    monkeypatch.setattr(stored, "SMALLEST_INDEXED", 0 if indexed else 10**9)
+    corpus = stored.StoredCorpus(workspace.folder.file("corpus", "sotu"))
     assert (corpus.size, corpus.documents.height) == (2_234_394, 249)
     for case in map(json.loads, (data / "reference" / "cql-sotu.jsonl").read_text().splitlines()):
         lines = "".join(
@@ -41,11 +41,12 @@ def test_every_reference_case_gives_cqps_hits(workspace, sotu, data, monkeypatch
 def test_random_patterns_agree_with_brute_force(workspace, monkeypatch, seed):
     random = Random(seed)
     tokens = random_corpus(workspace, random, size=4 if seed % 4 == 3 else 1)
-    corpus = workspace.folder.corpus("c")
+    corpus = stored.StoredCorpus(workspace.folder.file("corpus", "c"))
     if seed % 2:  # as in a large corpus: many blocks, and the index
-        monkeypatch.setattr(stored, "INDEXED_SIZES", range(10**9))
+        monkeypatch.setattr(stored, "SMALLEST_INDEXED", 0)
         monkeypatch.setattr(stored.Finder, "blocks", lambda *_: corpus.blocks(min(5, corpus.size)))
-        corpus.prepare()
+        monkeypatch.setattr(index, "LONG_LIST", 3)
+        monkeypatch.setattr(finders, "_COST_OF_A_SCAN", 50)
     compared = 0
     for _ in range(60):
         text, ends = random_query(random, tokens)

@@ -41,6 +41,8 @@ def _corpus(path: Path) -> str:
     _read_through(corpus)
     if set(corpus.frame(statement("check_corpus")).row(0)) != {corpus.size}:
         raise WorkbenchError(f"{path} is damaged: its tokens, lexicon and documents disagree.")
+    if damaged := corpus.cache.remove_damaged():
+        return f"Removed {counted(damaged, 'damaged file')} from its cache. Nothing is lost."
     return ""
 
 

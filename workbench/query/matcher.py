@@ -17,7 +17,7 @@ from workbench.query.compiler import Compiler
 from workbench.query.conditions import Slots, Test
 from workbench.query.filters import Filters
 from workbench.query.tree import MATCH, MATCH_END
-from workbench.store.corpus import Finder, ListFinder
+from workbench.store.finders import Finder, ListFinder
 
 START, NEXT, LABELS = 0, 1, 2
 # Work is counted in steps of one attempt, and a core makes about 100 million a second.

@@ -13,7 +13,8 @@ from workbench.core.arrays import Ints, Mask, covered, distinct, region_of
 from workbench.formats.batch import SENTENCE
 from workbench.query import tree
 from workbench.query.compiler import Compiler
-from workbench.store.corpus import Finder, ListFinder, StoredCorpus
+from workbench.store.corpus import StoredCorpus
+from workbench.store.finders import Finder, ListFinder
 from workbench.store.spans import Spans
 
 _STEPS_BACK = 24  # a repetition is followed back this far; then every earlier token is a start

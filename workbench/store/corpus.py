@@ -1,11 +1,12 @@
-"""A stored corpus, as arrays. Each is read from the file when it is first needed."""
+"""A stored corpus, as arrays. Each is mapped from the cache, or read, when first needed."""
 
 import threading
+from collections.abc import Generator
 from contextlib import nullcontext
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,26 +14,24 @@ from numpy.typing import NDArray
 
 from workbench.core.arrays import Ints, Mask, changes, region_of
 from workbench.core.errors import WorkbenchError
-from workbench.core.task import CORES, in_parallel
+from workbench.core.task import CORES, in_parallel, progress
 from workbench.formats.batch import DOCUMENT, GAP, SENTENCE, STANDARD_ATTRIBUTES
 from workbench.formats.metadata.field_types import typed_field
+from workbench.store.array_cache import ArrayCache
 from workbench.store.database import Database
+from workbench.store.finders import Finder, ListFinder  # noqa: F401
+from workbench.store.index import Index
 from workbench.store.lexicon import DERIVED_ATTRIBUTES, Lexicon, plain_apostrophes
 from workbench.store.regions import Regions
 from workbench.store.spans import Spans
 from workbench.store.statements import quote_name
 
-if TYPE_CHECKING:
-    from workbench.store.index import Index
-
 BLOCK_TOKENS = 1 << 21
-_SCAN_TOKENS = 1 << 16  # fits the processor's cache
-_FINDS_IN_A_BLOCK = 1 << 17
+_NEARBY_TOKENS = 1 << 16  # whose unlisted values are read with one query
 _SHORT_TEXT = 50  # tokens
-# Below this range a scan takes milliseconds; above it the index would crowd a laptop's memory.
-INDEXED_SIZES = range(5_000_000, 300_000_000)
-# Building the index costs about as much as this many scans, so a single command builds none.
-SCANS_BEFORE_INDEX = 6
+SMALLEST_INDEXED = 5_000_000  # tokens; below this, a scan takes milliseconds
+# A single command makes fewer searches, and so does not wait for Numba to load.
+_SEARCHES_BEFORE_COMPILING = 20
 
 
 class StoredCorpus(Database):
@@ -45,36 +44,49 @@ class StoredCorpus(Database):
         super().__init__(path)
         self.size: int = self.facts["tokens"]
         self.parsed: bool = self.facts["parsed"]
-        self.lexicon = Lexicon(self)
+        self.cache = ArrayCache(path, self.fingerprint)
+        self.lexicon = Lexicon(self, self.cache)
         # Attributes with a different value on most tokens, and their columns in _store.tokens.
         self.unlisted: dict[str, str] = self.facts.get("unlisted", {})
         self.attributes = [*self.lexicon.names, *self.unlisted]
         self.regions = Regions(self)
         self._having: dict[str, Mask] = {}
-        self._index: Index | None = None
-        self._indexing = threading.Lock()
         self._loading = threading.Lock()
         self._codes: NDArray[np.int32] | None = None
-        self._scans = 0
+        self._searches = 0
+
+    def is_intact(self) -> bool:
+        """False if a file of the cache was changed since it was mapped. Open the corpus again."""
+        return self.cache.is_intact()
+
+    def _token_parts(self, name: str, kind: type[np.integer[Any]], beyond: int) -> Generator[Ints]:
+        """A column of _store.tokens in parts, with `beyond` as one more item at its end."""
+
+        def read(span: tuple[int, int]) -> Ints:
+            query = f"SELECT {name} FROM _store.tokens WHERE rowid >= ? AND rowid < ?"
+            with source.cursor() as cursor:
+                part: Ints = cursor.sql(query, params=span).fetchnumpy()[name]
+            if len(part) != span[1] - span[0]:
+                raise WorkbenchError(f"{self.path} is damaged: tokens are missing.")
+            return part.astype(kind, copy=False)
+
+        blocks = self.blocks(1 + self.size // BLOCK_TOKENS)
+        with self.streaming() if self.size > 4 * BLOCK_TOKENS else nullcontext(self) as source:
+            for first in range(0, len(blocks), 2 * CORES):
+                progress("Reading the tokens", blocks[first][0], self.size)
+                yield from in_parallel(read, blocks[first : first + 2 * CORES])
+        yield np.array([beyond], dtype=kind)
 
     def _token_column(self, name: str, kind: type[np.integer[Any]], beyond: int) -> Ints:
-        """A column of _store.tokens, with `beyond` as one more item at its end."""
-        column = np.empty(self.size + 1, dtype=kind)
-        column[-1] = beyond
-
-        def read(span: tuple[int, int]) -> None:
-            offset, stop = span
-            with source.cursor() as cursor:
-                query = f"SELECT {name} FROM _store.tokens WHERE rowid >= ? AND rowid < ?"
-                for batch in cursor.sql(query, params=span).to_arrow_reader():
-                    column[offset : offset + len(batch)] = batch.column(0).to_numpy()
-                    offset += len(batch)
-            if offset != stop:
-                raise WorkbenchError(f"{self.path} is damaged: tokens are missing.")
-
-        with self.streaming() if self.size > 4 * BLOCK_TOKENS else nullcontext(self) as source:
-            in_parallel(read, self.blocks(min(CORES, 1 + self.size // BLOCK_TOKENS)))
-        column.flags.writeable = False
+        parts = self._token_parts(name, kind, beyond)
+        column = self.cache.streamed(f"{name}s", kind, self.size + 1, parts)
+        if column is None:
+            parts.close()
+            column, filled = np.empty(self.size + 1, dtype=kind), 0
+            for part in self._token_parts(name, kind, beyond):
+                column[filled : filled + len(part)] = part
+                filled += len(part)
+            column.flags.writeable = False
         return column
 
     @property
@@ -133,7 +145,7 @@ class StoredCorpus(Database):
 
     @cached_property
     def sentence_edges(self) -> Ints:
-        return np.append(self.find(self.lexicon.opens >= SENTENCE), np.int32(self.size))
+        return self._edges("sentence", SENTENCE)
 
     @cached_property
     def sentences(self) -> Spans:
@@ -144,7 +156,13 @@ class StoredCorpus(Database):
         """A stretch is a document, or a part of one between gaps. No hit or window leaves it."""
         if not (self.lexicon.opens == GAP).any():
             return self.document_edges
-        return np.append(self.find(self.lexicon.opens >= GAP), np.int32(self.size))
+        return self._edges("stretch", GAP)
+
+    def _edges(self, name: str, level: int) -> Ints:
+        return self.cache.array(
+            f"{name} edges",
+            lambda: np.append(self.find(self.lexicon.opens >= level), np.int32(self.size)),
+        )
 
     def document_of(self, positions: Ints) -> Ints:
         """The row in `documents` of each position."""
@@ -179,7 +197,7 @@ class StoredCorpus(Database):
     def _unlisted_texts(self, attribute: str, positions: Ints) -> pl.Series:
         wanted, rows = np.unique(positions.clip(0, self.size - 1), return_inverse=True)
         parts = [pl.Series(attribute, [], pl.String)]
-        for near in np.split(wanted, np.flatnonzero(changes(wanted // _SCAN_TOKENS)))[1:]:
+        for near in np.split(wanted, np.flatnonzero(changes(wanted // _NEARBY_TOKENS)))[1:]:
             values = self.unlisted_between(attribute, int(near[0]), int(near[-1]) + 1)
             parts.append(pl.Series(attribute, values.gather(near - near[0]).to_arrow()))
         return pl.concat(parts).gather(rows)
@@ -213,7 +231,10 @@ class StoredCorpus(Database):
             filled = ~blank.take(self.codes[edges[0] : edges[-1]])
             return np.add.reduceat(filled, edges[:-1] - edges[0], dtype=np.int64)
 
-        counts = np.concatenate(in_parallel(count_values, self.document_blocks()))
+        counts = self.cache.array(
+            f"tokens with {attribute}",
+            lambda: np.concatenate(in_parallel(count_values, self.document_blocks())),
+        )
         having: Mask = counts > 0
         if attribute == "feats":  # a tagged text of a few words may well have no features
             tags = [name for name in ("pos", "upos") if name in self.lexicon.names]
@@ -232,86 +253,37 @@ class StoredCorpus(Database):
         cuts = np.searchsorted(self.document_edges, np.arange(0, self.size, tokens))
         return list(pairwise(np.unique([*cuts, self.documents.height]).tolist()))
 
+    def fill_cache(self) -> None:
+        """Make the files that searches need, so that the first search does not wait for them."""
+        for name in self.lexicon.countable:
+            self.lexicon[name]
+        _ = self.codes, self.lexicon.opens, self.lexicon.counts, self.lexicon.space_after
+        self.lexicon.share(self.lexicon.every)
+        if self._index:
+            self._index.build()
+        _ = self.sentence_edges, self.stretch_edges, self.parsed and self.heads
+
     def prepare(self) -> None:
         """Load now what searches need, for a front end that has time before the first query."""
-        for name in self.lexicon.names:
-            self.lexicon[name]
-        _ = self.codes, self.lexicon.opens, self.lexicon.counts, self.document_edges
-        self._build_index()
+        self.fill_cache()
+        _ = self.document_edges
+        if self._index:
+            self._searches = _SEARCHES_BEFORE_COMPILING
+            Finder(self, self.lexicon.every, None, compiled=True).between(0, 1)
 
-    def _build_index(self) -> None:
-        if self._index or self.size not in INDEXED_SIZES or not self._indexing.acquire(False):
-            return
-        try:
-            from workbench.store.index import Index
+    @cached_property
+    def _index(self) -> Index | None:
+        return (
+            Index(self.cache, self.lexicon, self.codes) if self.size >= SMALLEST_INDEXED else None
+        )
 
-            self._index = Index(self.codes, self.lexicon.counts)
-        finally:
-            self._indexing.release()
-
-    def finder(self, mask: Mask) -> "Finder":
+    def finder(self, mask: Mask) -> Finder:
         """Look for the tokens whose code is in `mask`, a block at a time."""
-        self._scans += 1
-        if self._scans > SCANS_BEFORE_INDEX:
-            self._build_index()
-        return Finder(self, mask, self._index)
+        self._searches += 1
+        compiled = self._index is not None and self._searches > _SEARCHES_BEFORE_COMPILING
+        return Finder(self, mask, self._index, compiled=compiled)
 
     def find(self, mask: Mask) -> NDArray[np.int32]:
         """The positions, in order, of all tokens whose code is in `mask`."""
         finder = self.finder(mask)
         return np.concatenate(in_parallel(lambda span: finder.between(*span), finder.blocks()))
-
-
-class Finder:
-    """Finds the tokens of one mask, through the index if there is one."""
-
-    def __init__(self, corpus: StoredCorpus, mask: Mask, index: "Index | None") -> None:
-        self._corpus = corpus
-        self._codes = corpus.codes
-        self._mask = mask
-        self._index = index
-        self._chosen = np.flatnonzero(mask)
-        self.indexed = index is not None
-        self.count = int(corpus.lexicon.counts.take(self._chosen).sum())
-
-    def blocks(self, work_per_token: float = 1.0) -> list[tuple[int, int]]:
-        """Spans of the corpus, each with so few matching tokens that they fit the CPU's cache."""
-        work = self.count * work_per_token / _FINDS_IN_A_BLOCK
-        if self._index is None and self.count:
-            work = max(work, self._corpus.size / BLOCK_TOKENS)
-        return _blocks(self._corpus, work)
-
-    def between(self, start: int, stop: int) -> NDArray[np.int32]:
-        if not self.count:
-            return np.empty(0, dtype=np.int32)
-        if self._index:
-            expected = self.count * (stop - start) // self._corpus.size
-            return self._index.find(self._mask, self._chosen, expected, start, stop)
-        found = [
-            np.flatnonzero(self._mask.take(self._codes[at : min(at + _SCAN_TOKENS, stop)])) + at
-            for at in range(start, stop, _SCAN_TOKENS)
-        ]
-        return np.concatenate(found, dtype=np.int32, casting="same_kind")
-
-
-class ListFinder:
-    """Like a Finder, for tokens whose positions are known."""
-
-    def __init__(self, corpus: StoredCorpus, positions: Ints) -> None:
-        self._corpus = corpus
-        self.positions = positions
-        self.indexed = True
-        self.count = len(positions)
-
-    def blocks(self, work_per_token: float = 1.0) -> list[tuple[int, int]]:
-        return _blocks(self._corpus, self.count * work_per_token / _FINDS_IN_A_BLOCK)
-
-    def between(self, start: int, stop: int) -> NDArray[np.int32]:
-        first, last = np.searchsorted(self.positions, np.array([start, stop], self.positions.dtype))
-        return self.positions[first:last].astype(np.int32, copy=False)
-
-
-def _blocks(corpus: StoredCorpus, work: float) -> list[tuple[int, int]]:
-    """About `work` spans, and as many for each core. Very little work is not shared out."""
-    count = 1 if work < 0.2 else CORES * (1 + int(work / CORES))
-    return corpus.blocks(min(count, 1 + corpus.size // 1024))

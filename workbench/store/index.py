@@ -1,77 +1,189 @@
-"""Position lists: where each code occurs. A cache in memory, for large corpora only."""
+"""Position lists: for a set of codes, the tokens that have one of them, in order.
+
+Every code has a list. A common tag or word has many codes, whose lists would take long to merge.
+So the common values of some attributes have lists of their own.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from workbench.core.arrays import Ints, Mask
-from workbench.core.task import in_parallel
+from workbench.core.arrays import Ints, spans
+from workbench.core.task import in_parallel, progress
+from workbench.store.array_cache import ArrayCache, Arrays
+from workbench.store.lexicon import Lexicon
 
 Positions = NDArray[np.int32]
-# The measured cost of opening one list and of reading one position. Scanning a token costs 1.
-COST_OF_LIST = 120
-COST_OF_POSITION = 9
+COMMON_SHARE = 0.002  # of the tokens; a value with fewer has no list of its own
+MOST_IN_MEMORY = 1 << 28  # positions, while lists are built
+LONG_LIST = 1 << 14  # shorter lists are merged once, and not for each block of the corpus
+_MOST_LONG_LISTS = 32
+_NEARLY_ALL = 0.75  # a value's list is used if this share of its tokens is wanted
+_POSITIONS_IN_A_PART = 1 << 17
+# What was measured for one position, or for one code, in nanoseconds.
+_COST_OF_MERGING = 1.5
+_COST_OF_CHECKING = 1.5
+_COST_IN_A_SHORT_LIST = 6
+_COST_OF_A_SHORT_LIST = 30
+
+
+class Lists(NamedTuple):
+    """`positions[offsets[n]:offsets[n + 1]]` is the list with the number n."""
+
+    offsets: Ints
+    positions: Positions
+
+    def of(self, number: int) -> Positions:
+        return self.positions[self.offsets[number] : self.offsets[number + 1]]
+
+    def merged(self, numbers: Ints) -> Positions:
+        starts, stops = self.offsets.take(numbers), self.offsets.take(numbers + 1)
+
+        def gathered(rows: tuple[int, int]) -> Positions:
+            return self.positions.take(spans(starts[slice(*rows)], stops[slice(*rows)]))
+
+        parts = _in_parts(stops - starts, _POSITIONS_IN_A_PART)
+        positions = np.concatenate(in_parallel(gathered, parts))
+        positions.sort()
+        return positions
+
+
+class Cover(NamedTuple):
+    """Lists that share no position, and that together hold all the tokens that are wanted."""
+
+    lists: list[Positions]
+    exact: bool  # if not, they hold some other tokens too
 
 
 class Index:
-    """`positions[offsets[code]:offsets[code + 1]]` are the tokens with that code, in order."""
+    """The lists of a corpus. Each file of them is mapped, or built, when it is first needed."""
 
-    def __init__(self, codes: Positions, counts: NDArray[np.int64]) -> None:
+    def __init__(self, cache: ArrayCache, lexicon: Lexicon, codes: Positions) -> None:
+        self._cache = cache
+        self._lexicon = lexicon
         self._codes = codes
-        self._offsets = np.concatenate([[0], np.cumsum(counts)])
-        self._positions = np.empty(self._offsets[-1], dtype=np.int32)
-        size = len(self._positions)
+        self._size = len(codes) - 1
+        tags = [name for name in ("pos", "upos") if name in lexicon.names][:1]
+        self._attributes = [name for name in (*tags, "word", "lemma") if name in lexicon.names]
+        self._groups: dict[str | None, Arrays] = {}
+        self._lists: dict[str | None, Lists | None] = {}
+
+    def build(self) -> None:
+        for attribute in (None, *self._attributes):
+            self._lists_of(attribute)
+
+    def _grouping(self, attribute: str | None) -> Arrays:
+        """The lists' `offsets` and, for an attribute, the list of each code (`numbers`) or -1."""
+
+        def build() -> Arrays:
+            counts = self._lexicon.counts
+            if attribute is None:
+                return {"offsets": np.append(0, np.cumsum(counts))}
+            ids = self._lexicon.source(attribute).ids
+            sizes = np.bincount(ids, counts).astype(np.int64)
+            common = sizes >= COMMON_SHARE * self._size
+            numbers = np.where(common, np.cumsum(common) - 1, -1).astype(np.int16)
+            return {"offsets": np.append(0, np.cumsum(sizes[common])), "numbers": numbers.take(ids)}
+
+        if attribute not in self._groups:
+            self._groups[attribute] = self._cache.arrays(f"lists by {attribute or 'code'}", build)
+        return self._groups[attribute]
+
+    def _lists_of(self, attribute: str | None) -> Lists | None:
+        """None if the cache cannot keep them."""
+        if attribute not in self._lists:
+            grouping = self._grouping(attribute)
+            offsets = grouping["offsets"]
+            parts = _listed(self._codes[:-1], grouping.get("numbers"), offsets)
+            name = f"positions by {attribute or 'code'}"
+            positions = self._cache.streamed(name, np.int32, int(offsets[-1]), parts)
+            self._lists[attribute] = None if positions is None else Lists(offsets, positions)
+        return self._lists[attribute]
+
+    def cover(self, chosen: Ints, counts: Ints, cost_of_a_scan: float) -> Cover | None:
+        """The cheapest lists for some codes, which have so many tokens. None if a scan is best."""
+        total = int(counts.sum())
+        best = _Choice(None, chosen[:0], chosen, counts, True)
+        for attribute in self._attributes:
+            if total < COMMON_SHARE * _NEARLY_ALL * self._size or not best.cost:
+                break
+            grouping = self._grouping(attribute)
+            numbers, sizes = grouping["numbers"].take(chosen) + 1, np.diff(grouping["offsets"])
+            wanted = np.bincount(numbers, counts, len(sizes) + 1)[1:]
+            used = wanted >= _NEARLY_ALL * sizes
+            if used.any():
+                rest = np.flatnonzero(~np.append(False, used).take(numbers))
+                exact = bool((wanted == sizes)[used].all())
+                choice = _Choice(attribute, np.flatnonzero(used), chosen[rest], counts[rest], exact)
+                choice.cost += choice.cost_for(int(sizes[used].sum()))
+                best = min(best, choice, key=lambda each: each.cost)
+        return self._lists_for(best) if best.cost < cost_of_a_scan * self._size else None
+
+    def _lists_for(self, choice: "_Choice") -> Cover | None:
+        lists: list[Positions] = []
+        if len(choice.values):
+            if (by_value := self._lists_of(choice.attribute)) is None:
+                return None
+            lists += map(by_value.of, choice.values.tolist())
+        if len(choice.long) or len(choice.short):
+            if (by_code := self._lists_of(None)) is None:
+                return None
+            lists += map(by_code.of, choice.long.tolist())
+            if len(choice.short):
+                lists.append(by_code.merged(choice.short))
+        return Cover(lists, choice.exact)
+
+
+class _Choice:
+    """A way to cover some codes: the lists of an attribute's `values`, and those of other codes."""
+
+    def __init__(
+        self, attribute: str | None, values: Ints, codes: Ints, counts: Ints, exact: bool
+    ) -> None:
+        self.attribute, self.values, self.exact = attribute, values, exact
+        is_long = counts >= LONG_LIST
+        if np.count_nonzero(is_long) > _MOST_LONG_LISTS:
+            is_long = counts > np.sort(counts[is_long])[-_MOST_LONG_LISTS - 1]
+        self.long, self.short = codes[is_long], codes[~is_long]
+        total = int(counts.sum())
+        self.cost = (
+            self.cost_for(total)
+            + _COST_IN_A_SHORT_LIST * (total - int(counts[is_long].sum()))
+            + _COST_OF_A_SHORT_LIST * len(self.short)
+        )
+
+    def cost_for(self, positions: int) -> float:
+        """What it costs to read so many positions from the lists."""
+        several = len(self.values) + len(self.long) + min(len(self.short), 1) > 1
+        return positions * (_COST_OF_MERGING * several + _COST_OF_CHECKING * (not self.exact))
+
+
+def _in_parts(sizes: Ints, about: int) -> list[tuple[int, int]]:
+    """Rows (first, stop) whose sizes add up to about so much."""
+    ends = np.cumsum(sizes)
+    cuts = np.searchsorted(ends, np.arange(about, ends[-1], about))
+    return list(pairwise(sorted({0, *cuts.tolist(), len(sizes)})))
+
+
+def _listed(codes: Positions, numbers: Ints | None, offsets: Ints) -> Iterator[Positions]:
+    """The positions of all lists, in parts. `numbers` has each code's list, if not its own."""
+    from workbench.store.index_loops import fill
+
+    if len(offsets) == 1:
+        return
+    if numbers is None:
+        numbers = np.arange(len(offsets) - 1)
+    middle = len(codes) // 2
+    for first, stop in _in_parts(np.diff(offsets), MOST_IN_MEMORY):
+        progress("Indexing", int(offsets[first]), int(offsets[-1]))
+        own = (offsets[first : stop + 1] - offsets[first]).astype(np.uint32)
+        positions = np.empty(own[-1], dtype=np.int32)
+        in_part = np.where((numbers >= first) & (numbers < stop), numbers - first, -1)
         # Each list is filled from both of its ends at once, by the two halves of the corpus.
-        halves = [
-            (self._offsets[:-1].copy(), 0, size // 2, 1),
-            (self._offsets[1:] - 1, size - 1, size // 2 - 1, -1),
-        ]
-        in_parallel(lambda half: _fill(codes, self._positions, *half), halves)
-        self.find(counts > 0, np.arange(1), 0, 0, 1)  # compile the other functions now
-        self.find(counts > 0, np.arange(0), 0, 0, 1)
-
-    def find(self, mask: Mask, chosen: Ints, expected: int, start: int, stop: int) -> Positions:
-        """The tokens from `start` to `stop` with a code in `mask`, whose codes `chosen` lists."""
-        if len(chosen) * COST_OF_LIST + expected * COST_OF_POSITION > stop - start:
-            scanned: Positions = _scan(self._codes, mask, start, stop)
-            return scanned
-        listed: Positions = _gather(self._positions, self._offsets, chosen, start, stop)
-        if len(chosen) > 1:
-            listed.sort()
-        return listed
-
-
-@njit(cache=True, nogil=True)
-def _fill(codes: Positions, out: Positions, free: Ints, start: int, stop: int, step: int) -> None:
-    for position in range(start, stop, step):
-        code = codes[position]
-        out[free[code]] = position
-        free[code] += step
-
-
-@njit(cache=True, nogil=True)
-def _scan(codes: Positions, mask: Mask, start: int, stop: int) -> Positions:
-    out = np.empty(stop - start + 1, dtype=np.int32)
-    found = np.uint64(0)  # with unsigned indices, Numba does not check for negative ones
-    for position in range(np.uint64(start), np.uint64(stop)):
-        out[found] = position
-        found += np.uint64(mask[np.uint32(codes[position])])
-    return out[:found].copy()
-
-
-@njit(cache=True, nogil=True)
-def _gather(positions: Positions, offsets: Ints, chosen: Ints, start: int, stop: int) -> Positions:
-    lows, highs = offsets[chosen], offsets[chosen + 1]
-    for i in range(len(chosen)):
-        own = positions[lows[i] : highs[i]]
-        if len(own) and own[-1] >= stop:
-            highs[i] = lows[i] + np.searchsorted(own, stop)
-        if len(own) and own[0] < start:
-            lows[i] += np.searchsorted(own, start)
-    out = np.empty((highs - lows).sum(), dtype=np.int32)
-    found = np.uint64(0)
-    for i in range(len(chosen)):
-        for j in range(np.uint64(lows[i]), np.uint64(highs[i])):
-            out[found] = positions[j]
-            found += np.uint64(1)
-    return out
+        halves = [(own[:-1].copy(), 0, middle, 1), (own[1:] - 1, len(codes) - 1, middle - 1, -1)]
+        in_parallel(partial(fill, codes, in_part.astype(np.int32), positions), halves)
+        yield positions

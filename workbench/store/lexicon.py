@@ -4,6 +4,8 @@ A condition on tokens is tested once an entry, which gives a mask over codes. Ev
 codes has one more item, for the code `beyond`, which stands after the last token of the corpus.
 """
 
+import io
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -16,6 +18,7 @@ from workbench.core.arrays import Floats, Ints, Mask
 from workbench.core.errors import WorkbenchError
 from workbench.core.wording import unknown
 from workbench.formats.batch import DOCUMENT, SPACE_AFTER, STANDARD_ATTRIBUTES
+from workbench.store.array_cache import ArrayCache, Arrays, NoCache
 from workbench.store.database import Database
 from workbench.store.statements import quote_name
 
@@ -24,6 +27,7 @@ CURLY_APOSTROPHE = "’"
 DERIVED_ATTRIBUTES = ("lc", "norm")
 _FOR_LOWER_CASE = 4  # how many tokens with a capital one token in lower case outweighs
 _COMMON_CODES = 8_192
+SMALLEST_CACHED = 10_000  # entries; a smaller lexicon is read as quickly from the corpus file
 _DESCRIPTIONS = {
     "lemma": "lemmas",
     "pos": "tags (pos)",
@@ -101,10 +105,11 @@ def one_letter_case(texts: pl.Series, counts: Ints | Floats | None = None) -> pl
 
 
 class Lexicon:
-    """Reads each of its columns when it is first needed."""
+    """Maps each of its columns from the cache, or reads it, when it is first needed."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, cache: ArrayCache) -> None:
         self._database = database
+        self._cache = cache if database.facts["entries"] >= SMALLEST_CACHED else NoCache()
         self._attributes: dict[str, Attribute] = {}
         self._below: dict[int, Mask] = {}
         self._sources: dict[str, Attribute] = {}
@@ -116,27 +121,45 @@ class Lexicon:
         return self.beyond + 1
 
     def _column(self, name: str, beyond: int) -> NDArray[np.generic]:
-        column = self._database.frame(f"SELECT {name} FROM _store.lexicon").to_series().to_numpy()
-        return np.append(column, np.array(beyond, dtype=column.dtype))
+        def read() -> NDArray[np.generic]:
+            column = self._database.frame(f"SELECT {name} FROM _store.lexicon")[:, 0].to_numpy()
+            return np.append(column, np.array(beyond, dtype=column.dtype))
+
+        return self._cache.array(f"lexicon column {name}", read)
+
+    def _cached(self, key: str, name: str, build: Callable[[], Attribute]) -> Attribute:
+        """An attribute from the cache, which holds its values in Arrow's format."""
+        if isinstance(self._cache, NoCache):
+            return build()
+
+        def as_arrays() -> Arrays:
+            attribute, values = build(), io.BytesIO()
+            attribute.values.to_frame().write_ipc(values)
+            return {"ids": attribute.ids, "values": np.frombuffer(values.getvalue(), np.uint8)}
+
+        kept = self._cache.arrays(f"{key} of {name}", as_arrays)
+        return Attribute(name, pl.read_ipc(kept["values"].tobytes()).to_series(), kept["ids"])
 
     @cached_property
     def counts(self) -> NDArray[np.int64]:
         """How many tokens have each code."""
-        return self._column("count", 0).astype(np.int64)
+        return self._column("count", 0).astype(np.int64, copy=False)
 
     @cached_property
     def opens(self) -> NDArray[np.uint8]:
         """What a token with each code opens: NOTHING, a SENTENCE, a GAP or a DOCUMENT."""
-        return self._column("opens", DOCUMENT).astype(np.uint8)
+        return self._column("opens", DOCUMENT).astype(np.uint8, copy=False)
 
     @cached_property
     def space_after(self) -> Mask:
-        return self._column(SPACE_AFTER, 0).astype(np.bool_)
+        return self._column(SPACE_AFTER, 0).astype(np.bool_, copy=False)
 
     @cached_property
     def every(self) -> Mask:
         """The mask of all tokens."""
-        return np.arange(len(self)) < self.beyond
+        mask = np.ones(len(self), dtype=np.bool_)
+        mask[self.beyond] = False
+        return mask
 
     def below(self, level: int) -> Mask:
         """The mask of the tokens that do not open `level`: for SENTENCE, those inside one."""
@@ -153,10 +176,14 @@ class Lexicon:
     @cached_property
     def _common(self) -> tuple[Ints, Floats, float]:
         """The commonest codes, their counts, and the other tokens' number for each code."""
-        rare = max(len(self) - _COMMON_CODES, 0)
-        common = np.sort(np.argpartition(self.counts, rare)[rare:])
+
+        def commonest() -> Ints:
+            rare = max(len(self) - _COMMON_CODES, 0)
+            return np.sort(np.argpartition(self.counts, rare)[rare:])
+
+        common = self._cache.array("common codes", commonest)
         counts = self.counts[common].astype(float)
-        return common, counts, (self.counts.sum() - counts.sum()) / len(self)
+        return common, counts, (self._database.facts["tokens"] - counts.sum()) / len(self)
 
     def by_frequency(self, name: str) -> pl.Series:
         """An attribute's values, the commonest first."""
@@ -180,15 +207,27 @@ class Lexicon:
         Lemmas that differ only in their capitals are one type too.
         """
         if name not in self._attributes:
-            attribute = self.source(name)
-            texts = plain_apostrophes(attribute.values)
-            if name == "lemma":
-                texts = one_letter_case(texts, np.bincount(attribute.ids, self.counts))
-            if not texts.equals(attribute.values):
-                types = Attribute.encode(texts)
-                attribute = Attribute(name, types.values, types.ids.take(attribute.ids))
-            self._attributes[name] = attribute
+            self._require_countable(name)
+            self._attributes[name] = self._cached("types", name, lambda: self._types(name))
         return self._attributes[name]
+
+    def _types(self, name: str) -> Attribute:
+        attribute = self.source(name)
+        texts = plain_apostrophes(attribute.values)
+        if name == "lemma":
+            texts = one_letter_case(texts, np.bincount(attribute.ids, self.counts))
+        if texts.equals(attribute.values):
+            return attribute
+        types = Attribute.encode(texts)
+        return Attribute(name, types.values, types.ids.take(attribute.ids))
+
+    def _require_countable(self, name: str) -> None:
+        self.require(name)
+        if name not in self.countable:
+            raise WorkbenchError(
+                f"The attribute '{name}' has a different value on most tokens, so this "
+                "command cannot count it. It can be searched, sorted by, and read in SQL."
+            )
 
     def types_of(self, name: str, texts: pl.Series) -> pl.Series:
         """Texts that a user gave for an attribute, spelled as its types are."""
@@ -203,14 +242,9 @@ class Lexicon:
     def source(self, name: str) -> Attribute:
         """An attribute exactly as the source spells it, for showing text."""
         if name not in self._sources:
-            self.require(name)
-            if name not in self.countable:
-                raise WorkbenchError(
-                    f"The attribute '{name}' has a different value on most tokens, so this "
-                    "command cannot count it. It can be searched, sorted by, and read in SQL."
-                )
-            is_derived = name in DERIVED_ATTRIBUTES
-            self._sources[name] = self._derived(name) if is_derived else self._encoded(name)
+            self._require_countable(name)
+            read = self._derived if name in DERIVED_ATTRIBUTES else self._encoded
+            self._sources[name] = self._cached("values", name, lambda: read(name))
         return self._sources[name]
 
     def _derived(self, name: str) -> Attribute:

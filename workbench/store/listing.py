@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.core.arrays import Ints
+from workbench.store.array_cache import NoCache
 from workbench.store.corpus import StoredCorpus
 from workbench.store.lexicon import Attribute, Lexicon
 
@@ -28,6 +29,7 @@ class _ListedCorpus(StoredCorpus):
         stored_codes, value_ids = np.divmod(pairs, len(column.values))
         self._codes = np.append(codes, len(pairs)).astype(np.int32)
         self._index = None
+        self.cache = NoCache()  # its codes are not those of the stored corpus
         self.unlisted = {name: at for name, at in stored.unlisted.items() if name != attribute}
         self.facts = stored.facts | {
             "attributes": [*stored.lexicon.names, attribute],
@@ -46,7 +48,7 @@ class _SplitLexicon(Lexicon):
     """Each code has the attributes of its stored code, and one value of the added attribute."""
 
     def __init__(self, corpus: StoredCorpus, stored_codes: Ints, added: Attribute) -> None:
-        super().__init__(corpus)
+        super().__init__(corpus, corpus.cache)
         self._stored_codes = stored_codes
         self._added = added
 

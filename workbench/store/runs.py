@@ -12,7 +12,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from workbench.core.arrays import Ints, Mask, distinct
-from workbench.store.corpus import Finder, StoredCorpus
+from workbench.store.corpus import StoredCorpus
+from workbench.store.finders import Finder
 
 
 class Runs(StoredCorpus):

@@ -1,0 +1,199 @@
+"""The mapped cache only saves time: whatever happens to it, the results stay the same."""
+
+import gc
+import mmap
+import os
+import shutil
+import sys
+from collections import namedtuple
+from random import Random
+
+import numpy as np
+import polars as pl
+import pytest
+
+from workbench import Workspace
+from workbench.query.search import find
+from workbench.store import array_cache, finders, index, lexicon
+from workbench.store import corpus as stored
+from workbench.store.corpus import StoredCorpus
+
+SIZE = 3_000
+not_on_windows = pytest.mark.skipif(
+    sys.platform == "win32", reason="Windows lets nobody change or delete a mapped file"
+)
+
+
+@pytest.fixture(autouse=True)
+def _as_if_large(monkeypatch):
+    monkeypatch.setattr(array_cache, "SMALLEST_MAPPED", 2_000)
+    monkeypatch.setattr(stored, "SMALLEST_INDEXED", 0)
+    monkeypatch.setattr(lexicon, "SMALLEST_CACHED", 0)
+    monkeypatch.setattr(finders, "_COST_OF_A_SCAN", 1_000)
+    monkeypatch.setattr(finders, "_COST_OF_A_COMPILED_SCAN", 1_000)
+
+
+def add_corpus(workspace, name="c", seed=0):
+    """Imports random sentences of five tokens, each headed by its first. Returns the tokens."""
+    random, at = np.random.default_rng(seed), np.arange(SIZE)
+    words = random.zipf(1.5, SIZE) % 300
+    tokens = pl.DataFrame(
+        {
+            "document": [f"d{n}" for n in at // 100],
+            "year": 1900 + at // 100,
+            "sentence": at // 5,
+            "id": at % 5 + 1,
+            "word": [f"w{n}" for n in words],
+            "lemma": [f"l{n // 2}" for n in words],
+            "pos": random.choice(["A", "B", "C"], SIZE),
+            "head": np.minimum(at % 5, 1),
+            "dep": np.where(at % 5, "dep", "root"),
+        }
+    )
+    source = workspace.folder.path.with_name(f"{name}.parquet")
+    tokens.write_parquet(source)
+    Workspace(workspace.folder.path).import_corpus(name, source, replace=True)
+    return tokens
+
+
+def opened(workspace, name="c"):
+    return StoredCorpus(workspace.folder.file("corpus", name))
+
+
+def assert_right(corpus, tokens):
+    first_word = pl.col("word").first().over("sentence")
+    conditions = {
+        '"w1"': pl.col("word") == "w1",
+        '[lemma="l1|l40"]': pl.col("lemma").is_in(["l1", "l40"]),
+        '[pos="A" & word!="w3"]': (pl.col("pos") == "A") & (pl.col("word") != "w3"),
+        '[head[word="w2"]]': (first_word == "w2") & (pl.col("head") > 0),
+    }
+    for query, condition in conditions.items():
+        assert (
+            find(corpus, query).start.tolist()
+            == tokens.select(pl.arg_where(condition))[:, 0].to_list()
+        )
+    assert corpus.sentence_edges.tolist() == list(range(0, SIZE + 1, 5))
+    assert corpus.texts("lemma", np.arange(SIZE)).equals(tokens["lemma"])
+
+
+def cached_files(workspace, pattern="*.arrays"):
+    return sorted((workspace.folder.path / "cache" / "arrays").glob(f"*/{pattern}"))
+
+
+def filled(workspace, name="c", seed=0):
+    tokens = add_corpus(workspace, name, seed)
+    assert_right(opened(workspace, name), tokens)
+    gc.collect()  # so that nothing is mapped
+    return tokens
+
+
+def test_a_later_process_maps_the_files_and_reads_no_tokens(workspace, monkeypatch):
+    tokens = filled(workspace)
+    corpus = opened(workspace)
+    _ = corpus.documents
+    monkeypatch.setattr(corpus, "cursor", None)
+    assert_right(corpus, tokens)
+    owner = corpus.codes
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    assert isinstance(owner.obj, mmap.mmap)
+
+
+def overwrite(path):
+    """Other bytes in the middle, with the file's size and date as they were."""
+    before, contents = path.stat(), bytearray(path.read_bytes())
+    middle = len(contents) // 2
+    contents[middle : middle + 40] = Random(1).randbytes(len(contents[middle : middle + 40]))
+    path.write_bytes(contents)
+    if sys.platform != "win32":  # which keeps no other time of a change
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+DAMAGES = {
+    "deleted": lambda path: path.unlink(),
+    "empty": lambda path: path.write_bytes(b""),
+    "cut short": lambda path: os.truncate(path, path.stat().st_size // 2),
+    "zeros": lambda path: path.write_bytes(bytes(path.stat().st_size)),
+    "overwritten": overwrite,
+    "a folder": lambda path: (path.unlink(), path.mkdir()),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+@pytest.mark.parametrize("ending", ["arrays", "seal"])
+def test_damaged_files_change_no_result(workspace, damage, ending):
+    tokens = filled(workspace)
+    files = cached_files(workspace, f"*.{ending}")
+    assert len(files) > 5
+    for path in files:
+        DAMAGES[damage](path)
+    for _ in range(2):
+        assert_right(opened(workspace), tokens)
+
+
+def test_the_files_of_another_corpus_or_another_array_are_not_used(workspace):
+    tokens = filled(workspace)
+    own = cached_files(workspace)
+    filled(workspace, "other", seed=1)
+    (other,) = {path.parent for path in cached_files(workspace)} - {own[0].parent}
+    shutil.copytree(other, own[0].parent, dirs_exist_ok=True)
+    assert_right(opened(workspace), tokens)
+    gc.collect()
+    for path in own[1:]:
+        shutil.copy(own[0], path)
+    assert_right(opened(workspace), tokens)
+
+
+@pytest.mark.parametrize("obstacle", ["a file", "no space", "a failing write", "a stuck writer"])
+def test_a_cache_that_cannot_be_written_changes_no_result(workspace, monkeypatch, obstacle):
+    tokens = filled(workspace)
+    shutil.rmtree(workspace.folder.path / "cache")
+
+    def fail(_):
+        raise OSError(28, "No space left on device")
+
+    if obstacle == "a file":
+        (workspace.folder.path / "cache").touch()
+    elif obstacle == "no space":
+        monkeypatch.setattr(shutil, "disk_usage", lambda _: namedtuple("Usage", "free")(0))
+    elif obstacle == "a failing write":
+        monkeypatch.setattr(os, "fsync", fail)
+    else:
+        monkeypatch.setattr(array_cache, "_PATIENCE", 0)
+    assert_right(opened(workspace), tokens)
+    assert not cached_files(workspace, "*.partial")
+
+
+def test_named_arrays_come_back_as_they_were_built(workspace):
+    add_corpus(workspace)
+    built = {
+        "odd": np.arange(7, dtype=np.uint8),
+        "none": np.empty((0, 3)),
+        "columns": np.arange(3_000.0).reshape(30, 100).T,
+        "mask": np.arange(5) > 2,
+    }
+    for name in ("../Name", "../name"):
+        built["odd"] = built["odd"] + 1
+        opened(workspace).cache.arrays(name, lambda: built)
+        kept = opened(workspace).cache.arrays(name, lambda: pytest.fail("built again"))
+        for key, array in built.items():
+            np.testing.assert_array_equal(kept[key], array, strict=True)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_index_finds_what_a_scan_finds(workspace, monkeypatch, seed):
+    monkeypatch.setattr(index, "MOST_IN_MEMORY", 700)
+    monkeypatch.setattr(index, "LONG_LIST", [1, 10, 100, 10_000][seed])
+    monkeypatch.setattr(index, "_POSITIONS_IN_A_PART", 50)
+    add_corpus(workspace, seed=seed)
+    corpus, random = opened(workspace), np.random.default_rng(seed)
+    for _ in range(200):
+        attribute = corpus.lexicon.source(random.choice(["word", "lemma", "pos", "dep"]))
+        mask = attribute.where(random.random(len(attribute.values)) < random.random())
+        mask ^= random.random(len(mask)) < random.choice([0, 0.02])
+        start, stop = sorted(random.integers(SIZE + 1, size=2).tolist())
+        finder = corpus.finder(mask)
+        assert finder.indexed
+        expected = start + np.flatnonzero(mask[corpus.codes[start:stop]])
+        assert finder.between(start, stop).tolist() == expected.tolist()

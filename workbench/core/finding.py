@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from workbench.core.phrases import listing
+from workbench.core.phrases import TOO_LITTLE, listing
 from workbench.core.wording import counted
 
 if TYPE_CHECKING:
     from workbench.core.result import Result
 
 _Run = TypeVar("_Run", bound=Callable[..., "Result"])
-_GROUPS_NAMED = 4
+# Under --group, two claims are always quoted, and more while they fit into so many characters.
+_FEWEST_CLAUSES, _LONGEST_CLAIM = 2, 240
 _LEFT_OUT = re.compile(r"((?:Left out|Dropped|Not coded)\b[^(]{0,70}?)\.(?: |$)")
 
 
@@ -61,7 +62,7 @@ def _brief(note: str) -> str:
     if isinstance(note, Caveat):
         return note.brief
     found = _LEFT_OUT.match(note)
-    return found[1][0].lower() + found[1][1:] if found else ""
+    return _as_clause(found[1]) if found else ""
 
 
 Finder = Callable[["Result", Any], Finding]
@@ -82,6 +83,10 @@ def finder_of(run: Callable[..., "Result"]) -> Finder | None:
     return finder
 
 
+def _as_clause(sentence: str) -> str:
+    return sentence[:1].lower() + sentence[1:].removesuffix(".")
+
+
 def finding_of_groups(
     name: str, label: str, findings: Mapping[str, Finding], left_out: Sequence[str]
 ) -> Finding:
@@ -89,22 +94,26 @@ def finding_of_groups(
     groups_with: dict[str, list[str]] = {}
     for group, finding in findings.items():
         groups_with.setdefault(finding.claim, []).append(group)
-    named = list(groups_with.items())[:_GROUPS_NAMED]
-    claims = [f"{listing(groups, 4)}: {claim.removesuffix('.')}" for claim, groups in named]
+    clauses: list[str] = []
+    named: list[str] = []
+    for claim in sorted(groups_with, key=lambda claim: TOO_LITTLE in claim):
+        clause = f"{listing(groups_with[claim], 3)}: {_as_clause(claim)}"
+        if len(clauses) >= _FEWEST_CLAUSES and len("".join([*clauses, clause])) > _LONGEST_CLAIM:
+            break
+        clauses.append(clause)
+        named += groups_with[claim]
     detail = ""
-    if others := len(findings) - sum(len(groups) for _, groups in named):
+    if others := len(findings) - len(named):
         detail = f"The table has {counted(others, 'more group')}."
 
     groups_under: dict[str, list[str]] = {}
-    for group, finding in findings.items():
-        for caveat in finding.caveats:
+    for group in named:
+        for caveat in findings[group].caveats:
             groups_under.setdefault(caveat, []).append(group)
     caveats = [
-        caveat if len(groups) == len(findings) else f"for {listing(groups, 3)}, {caveat}"
+        caveat if len(groups) == len(named) else f"for {listing(groups, 3)}, {caveat}"
         for caveat, groups in groups_under.items()
     ]
-    if len(caveats) > 2 * _GROUPS_NAMED:
-        caveats[2 * _GROUPS_NAMED - 1 :] = ["see the notes for more"]
     if left_out:
         caveats.append(f"left out: {listing(left_out, 3)}")
 
@@ -116,5 +125,5 @@ def finding_of_groups(
     table = next(filter(None, (finding.table for finding in findings.values())), "")
     figure = next(filter(None, (finding.figure for finding in findings.values())), "")
     stated = [f"{group}: {note}" for group, each in findings.items() for note in each.stated_notes]
-    claim = f"By {name}. {'. '.join(claims)}."
+    claim = f"By {name}, for {'; for '.join(clauses)}."
     return Finding(claim, detail, table, columns, figure, caveats, stated)

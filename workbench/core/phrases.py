@@ -25,7 +25,7 @@ def number(value: float) -> str:
 
 def percent(share: float) -> str:
     """42%, or 0.42%. Only all is 100%, and only none is 0%."""
-    if 0.995 <= share < 1:
+    if 0.995 <= share < 1 - 1e-12:
         return "over 99%"
     if share == 0 or abs(share) >= 0.1:
         return f"{share:.0%}"

@@ -1,8 +1,9 @@
 """How a finding describes a curve: by its first and last periods, with their intervals."""
 
+import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, Self
+from dataclasses import dataclass, replace
+from typing import Literal, Self, get_args
 
 import polars as pl
 
@@ -115,16 +116,27 @@ class Curve:
             return (
                 f"The intervals overlap, but at a constant mix of texts it {self.at_constant_mix}."
             )
-        return f"The intervals overlap, so the ends show no clear change{self._extreme()}."
+        return f"These intervals overlap, so they show no clear change{self._extreme()}."
 
     def _extreme(self) -> str:
-        """The highest or lowest period, if its interval lies clear of those of both ends."""
+        """A peak or a dip whose interval lies clear of both ends', or else the highest value."""
         rows = sorted(self.rows, key=lambda row: row[self.measure.column])
+        ends = self.rows[0], self.rows[-1]
         for row, word, verdict in ((rows[-1], "peaks", "rises"), (rows[0], "dips", "falls")):
-            ends = self.rows[0], self.rows[-1]
             if all(self.measure.direction(end, row) == verdict for end in ends):
-                return f"; it {word} at {self.measure.value_in(row, is_first=False)}"
-        return ""
+                return f"; in between it {word} at {self.measure.value_in(row, is_first=False)}"
+        if rows[-1] in ends:
+            return ""
+        return f"; the highest value is {self.measure.value_in(rows[-1], is_first=False)}"
+
+    def without_thin_ends(self) -> "Curve":
+        """If the ends show nothing and have little text, the nearest fuller periods may do."""
+        if self.verdict in ("rises", "falls") or not all(row.get("size") for row in self.rows):
+            return self
+        enough = statistics.median(row["size"] for row in self.rows) / 3
+        full = [place for place, row in enumerate(self.rows) if row["size"] >= enough]
+        inner = replace(self, rows=self.rows[full[0] : full[-1] + 1])
+        return inner if inner.verdict in ("rises", "falls") else self
 
 
 def curves_of(table: pl.DataFrame, keys: Sequence[str], measure: Measure) -> list[Curve]:
@@ -134,7 +146,8 @@ def curves_of(table: pl.DataFrame, keys: Sequence[str], measure: Measure) -> lis
     curves = []
     for part in (part for part in parts if part.height):
         name = ", ".join(str(part[key][0]) for key in keys if part[key][0] is not None)
-        curves.append(Curve(name and quoted(name), measure, part.sort("period").to_dicts()))
+        curve = Curve(name and quoted(name), measure, part.sort("period").to_dicts())
+        curves.append(curve.without_thin_ends())
     return curves
 
 
@@ -142,18 +155,22 @@ def sentences_on(curves: Sequence[Curve]) -> tuple[str, str]:
     """The claim and the detail of a finding on one curve, or on several of one measure."""
     if len(curves) == 1:
         return curves[0].numbers(), curves[0].remark()
-    phrases: dict[Verdict, str] = {
-        "rises": "rises for",
-        "falls": "falls for",
-        "unclear": "shows no clear change for",
-        "too little": "has too little to tell for",
-    }
-    clauses, examples = [], []
-    for verdict, phrase in phrases.items():
-        if own := [curve for curve in curves if curve.verdict == verdict]:
-            own.sort(key=lambda curve: -sum(row["hits"] or 0 for row in curve.rows))
-            clauses.append(f"{phrase} {listing((curve.name for curve in own), 2)}")
-            examples.append(own[0])
+    by_verdict: dict[Verdict, list[Curve]] = {verdict: [] for verdict in get_args(Verdict)}
+    for curve in sorted(curves, key=lambda curve: -sum(row["hits"] or 0 for row in curve.rows)):
+        by_verdict[curve.verdict].append(curve)
     subject = curves[0].measure.subject
-    claim = f"From its first period to its last, {subject} {'; it '.join(clauses)}."
-    return claim, examples[0].numbers()
+    changes = [
+        f"{verdict} for {listing((curve.name for curve in own), 2)}"
+        for verdict, own in by_verdict.items()
+        if own and verdict in ("rises", "falls")
+    ]
+    clauses = [f"{subject} {', and '.join(changes)}"] if changes else []
+    for own, clause in (
+        (by_verdict["unclear"], f"{'it' if changes else subject} shows no clear change"),
+        (by_verdict["too little"], "there is too little to tell"),
+    ):
+        if own:
+            names = listing(curve.name for curve in own) if len(own) < 3 else f"{len(own):,} series"
+            clauses.append(f"{clause} for {names}")
+    example = next(own[0] for own in by_verdict.values() if own)
+    return f"From early to late, {'; '.join(clauses)}.", example.numbers()

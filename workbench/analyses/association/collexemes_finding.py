@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 
 LEVEL = 0.05
 _FEWEST_HITS = 10  # where fewer show nothing, that is for want of hits
-_GROUPS_NAMED = 3
-_BY_TOKENS = "Fisher's test with Bonferroni's correction, which takes tokens as independent"
+_GROUPS_NAMED = 2
+_BY_TOKENS = "with Bonferroni's correction; tokens are taken as independent"
 _COLUMNS = ["word", "group", "observed", "expected", "strength", "significant", "log_odds"]
 
 

@@ -34,12 +34,11 @@ def stages_finding(result: Result, options: "Periodize") -> Finding:
             start = "start" if stages.height == 2 else "starts"
             caveats.append(f"{' to '.join(shares)} of resamples find the same {start}")
     elif is_tested:
+        by = f" by {listing(options.by)}" if options.corpus else ""
         claim = (
-            f"No stages were found by {listing(options.by)}: no split of the "
-            f"{counted(periods, 'period')} passes the test at the {percent(LEVEL)} level."
+            f"No stages were found{by}: no split of the {counted(periods, 'period')} passes the "
+            f"test at the {percent(LEVEL)} level."
         )
-        if not options.corpus:
-            claim = claim.replace(f" by {listing(options.by)}", "")
         detail = _values(stages, as_counted[0], is_tested=False) if as_counted else ""
     elif options.stages:
         span = years(stages["first"][0], stages["last"][0])
@@ -91,6 +90,8 @@ def _values(stages: pl.DataFrame, column: str, *, is_tested: bool) -> str:
         subject = f"The number of {column}"
     if is_tested and (direction := _direction(values)):
         return f"{subject} {direction} from {write(values[0])} to {write(values[-1])}{unit}{mix}."
+    if len(values) == 1:
+        return f"{subject} is {write(values[0])}{unit}{mix} in an average period."
     if len(values) > _MOST_LISTED:
         return f"{subject} lies between {write(min(values))} and {write(max(values))}{unit}{mix}."
     return f"{subject} is {', then '.join(map(write, values))}{unit}{mix}."

@@ -182,3 +182,11 @@ def test_work_on_types_is_done_once_for_each():
         words = ["".join(random.choices("abc", k=3)) for _ in range(size)]
         assert once(pl.Series(words, dtype=pl.String)).to_list() == [w.upper() for w in words]
     assert len(asked) == len(set(asked)) == 27
+
+
+def test_learned_spellers_are_listed_and_removed(workspace):
+    pairs = pl.DataFrame({"word": ["vnd", "seyn"] * 9, "norm": ["und", "sein"] * 9})
+    workspace.spelling_learn("German", pairs)
+    assert workspace.spelling_list().table["speller"].to_list() == ["german"]
+    workspace.spelling_remove("GERMAN")
+    assert not len(workspace.spelling_list())

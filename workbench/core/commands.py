@@ -77,6 +77,8 @@ _MODULES = {
     "spelling correct": "actions.spelling.correct",
     "spelling doubtful": "actions.spelling.doubtful",
     "spelling learn": "actions.spelling.learn",
+    "spelling list": "actions.spelling.list",
+    "spelling remove": "actions.spelling.remove",
     "subcorpus list": "actions.subcorpus.list",
     "subcorpus remove": "actions.subcorpus.remove",
     "subcorpus save": "actions.subcorpus.save",

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from workbench.annotation.spelling.learned.speller import SpellerData
 from workbench.annotation.spelling.normalizer import BUILT_IN, NORM, Normalizer, small
 from workbench.core.errors import FileError, WorkbenchError
-from workbench.core.files import locked, replacing
+from workbench.core.files import locked, remove_file, replacing
 from workbench.core.wording import unknown
 from workbench.formats.tables.sheet import read_sheet
 
@@ -30,8 +30,19 @@ def save_speller(workspace: Path, name: str, data: SpellerData) -> None:
         partial.write_text(data.model_dump_json(), encoding="utf-8")
 
 
+def speller_names(workspace: Path) -> list[str]:
+    return sorted(file.stem for file in (workspace / "spellers").glob("[!.]*.json"))
+
+
+def remove_speller(workspace: Path, name: str) -> None:
+    if name.lower() not in (names := speller_names(workspace)):
+        raise WorkbenchError(unknown("learned speller", name, names))
+    with locked(path := speller_file(workspace, name), 30):
+        remove_file(path)
+
+
 def load_speller(workspace: Path, name: str) -> SpellerData:
-    names = sorted(file.stem for file in (workspace / "spellers").glob("[!.]*.json"))
+    names = speller_names(workspace)
     if name.lower() not in names:
         advice = "`workbench spelling learn` makes one."
         raise WorkbenchError(f"{unknown('speller', name, [*BUILT_IN, *names])} {advice}")

@@ -117,6 +117,10 @@ class Database:
             self.facts = read_facts(self._connection, path)
         self.fingerprint: str = self.facts["fingerprint"]
 
+    def is_intact(self) -> bool:
+        """Whether what was loaded from the file can still be used."""
+        return True
+
     @contextmanager
     def _reporting_damage(self) -> Iterator[None]:
         try:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -22,6 +22,7 @@ from workbench.core.files import (
 )
 from workbench.core.task import interruptible
 from workbench.core.wording import unknown
+from workbench.store.array_cache import remove_other_caches
 from workbench.store.code_places.places import describe_coded_words
 from workbench.store.corpus import StoredCorpus
 from workbench.store.database import Connection, Database, attach, connect, first_line, start_file
@@ -98,7 +99,7 @@ class Folder:
         status = path.stat()
         identity = (status.st_ino, status.st_mtime_ns, status.st_size)
         seen, opened = self._open.get(path, (None, None))
-        if seen != identity or not isinstance(opened, reader):
+        if seen != identity or not isinstance(opened, reader) or not opened.is_intact():
             opened = reader(path)
             self._open[path] = (identity, opened)
         return opened
@@ -158,6 +159,16 @@ class Folder:
             if kind == "corpus" and target.exists():
                 self._describe_coded_words(name)
             self._open.pop(target, None)
+        if kind == "corpus":
+            self.sweep_cache()
+
+    def sweep_cache(self) -> None:
+        """Remove the cached arrays of corpora that were replaced or removed."""
+        fingerprints = []
+        for name in self.names("corpus"):
+            with suppress(WorkbenchError, KeyError, ValueError, OSError):  # it is damaged
+                fingerprints.append(Database(self.file("corpus", name)).fingerprint)
+        remove_other_caches(self.path, fingerprints)
 
     def _describe_coded_words(self, corpus: str) -> None:
         """Let the codes follow their words into the corpus that will get this name next."""
@@ -207,3 +218,5 @@ class Folder:
                 self._describe_coded_words(name)
             self._open.pop(path, None)
             remove_file(path)
+        if kind == "corpus":
+            self.sweep_cache()

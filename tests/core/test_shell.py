@@ -7,7 +7,7 @@ from random import Random
 
 from workbench.core.shell import STOP_PARSING, shell_line
 
-PIECES = [*"\"'$`\\|&<>^();,@#{}[]*= é“", "word", "%c", "--flag"]
+PIECES = [*"\"'$`\\|&<>^();,@#{}[]*= é", "word", "%c", "--flag"]
 PROGRAM = "import json, sys; print(json.dumps(sys.argv[1:]))"
 
 
@@ -24,6 +24,10 @@ def test_simple_commands_stay_simple():
     assert shell_line(["workbench", "search", "c", '"a|b"'], "win32") == (
         'workbench --% search c """a|b"""'
     )
+
+
+def test_text_that_would_leave_its_quotes_is_left_out():
+    assert shell_line(["x", "“|b", "a\nb"], "win32") == 'x "..." "..."'
 
 
 def test_the_command_line_passes_over_powershells_marker(cli):

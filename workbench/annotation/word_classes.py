@@ -75,11 +75,11 @@ def class_of(tag: str, table: dict[str, str]) -> str | None:
     return found
 
 
-def tagset_with(tag: str) -> tuple[str, str] | None:
-    """The first tag set that has exactly this tag, and the word class that it gives it."""
+def class_in_any_tagset(tag: str) -> str | None:
+    """The word class of a tag, according to the first tag set that has exactly this tag."""
     for name in TAGSETS[1:]:
         if word_class := _shipped(name).get(tag.upper()):
-            return name, word_class
+            return word_class
     return None
 
 

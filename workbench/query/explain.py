@@ -64,23 +64,22 @@ def _no_region(compiler: Compiler, region: tree.Region) -> str:
 
 def _tags_of_the_class(corpus: StoredCorpus, tag: str) -> str | None:
     """If the tag is one of another tag set: this corpus's tags for the same word class."""
-    from workbench.annotation.word_classes import tagset_with
+    from workbench.annotation.word_classes import class_in_any_tagset
 
     lexicon = corpus.lexicon
-    known = tagset_with(tag)
-    if not known or "upos" not in lexicon.names:
+    word_class = class_in_any_tagset(tag)
+    if not word_class or "upos" not in lexicon.names:
         return None
     if value_mask(lexicon["pos"].values, [tag], "c", as_words=True).any():
         return None
-    tagset, word_class = known
     counts = lexicon.counts * lexicon["upos"].codes_with([word_class])
     used = np.count_nonzero(np.bincount(lexicon["pos"].ids, counts))
     if not used:
         return None
     tags = " ".join(lexicon["pos"].by_frequency(counts).head(min(used, 12)))
     return (
-        f"{tag} is a tag of the set {tagset}, and this corpus has other tags. "
-        f"Its tags for the class {word_class} are {tags}."
+        f"{tag} belongs to another tag set. This corpus's tags for the class {word_class} are "
+        f"{tags}."
     )
 
 

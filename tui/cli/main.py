@@ -4,23 +4,38 @@ import atexit
 import gc
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from workbench.core.errors import Cancelled, QueryError, WorkbenchError
 
 from .arguments import parse_arguments
 
 
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Modules make many objects and no garbage. Looking for it would take a tenth of start-up."""
+    is_first = "numpy" not in sys.modules
+    gc.disable()
+    try:
+        yield
+    finally:
+        if is_first:
+            gc.freeze()
+        gc.set_threshold(50_000, 20, 100)
+        gc.enable()
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    gc.set_threshold(50_000, 20, 100)  # otherwise garbage collection takes a tenth of start-up
-    atexit.register(gc.freeze)  # and the last collection, of objects that end anyway, takes more
+    atexit.register(gc.freeze)  # the last garbage collection is slow, and the objects end anyway
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # or it looks through all packages
     query = None
     try:
-        request = parse_arguments(sys.argv[1:] if argv is None else list(argv))
+        with _importing():
+            request = parse_arguments(sys.argv[1:] if argv is None else list(argv))
+            from .running import carry_out
         # With --against there are two queries, and an error does not say which it is in.
         query = None if request.values.get("against") else request.values.get("query")
-        from .running import carry_out
-
         return carry_out(request)
     except (KeyboardInterrupt, Cancelled):
         print("Cancelled.", file=sys.stderr)

@@ -111,7 +111,8 @@ class StoredCorpus(Database):
 
     @cached_property
     def _documents(self) -> pl.DataFrame:
-        table = self.frame("SELECT * EXCLUDE (number) FROM _store.documents")
+        with self.cursor() as cursor:  # `frame` would make every search wait for PyArrow's import
+            table = pl.DataFrame(cursor.sql("SELECT * EXCLUDE (number) FROM _store.documents"))
         if self.facts["format"] == 1:  # it stored decimals, and numbers beside an NA, as text
             return table.with_columns(map(typed_field, table.get_columns()[4:]))
         return table

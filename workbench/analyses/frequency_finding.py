@@ -1,20 +1,24 @@
-"""The finding of `frequency`: how a rate or share differs between the first and last period."""
+"""The finding of `frequency`: whether the rate, or a share, rises or falls over time."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 
+from workbench.analyses.frequency_series import Series
+from workbench.analyses.frequency_trends import series_trend
 from workbench.core.finding import Finding
 from workbench.core.phrases import TOO_LITTLE, agreeing, number, years
 from workbench.core.result import Result
-from workbench.engine.change_wording import Measure, curves_of, sentences_on
+from workbench.engine.change_wording import Curve, Measure, curves_of, sentences_on
 from workbench.query.coding import VARIANT
 
 if TYPE_CHECKING:
     from workbench.analyses.frequency import Frequency
 
 _KEYS = ("corpus", "query", "group", VARIANT)
+_MOST_SERIES = 10
 _RATE = Measure.named("the rate", "per_million", "per million")
 _SHARE = Measure.named("the share", "share", is_share=True)
 _DIFFERENCES = ["measure", "period", "against_period", "difference", "significant"]
@@ -43,10 +47,33 @@ def frequency_finding(result: Result, options: "Frequency") -> Finding:
         periods = years(table["period"].to_numpy().min(), table["last"].to_numpy().max())
         return replace(finding, claim=f"There are no hits in {periods}.")
     curves = curves_of(table, keys, _SHARE if by_share else _RATE)
-    if by_share and len(curves) == 2 and len(keys) == 1:  # one share follows from the other
-        curves = curves[1:] if curves[1].as_counted == "rises" else curves[:1]
-    claim, detail = sentences_on(curves) if curves else _without_rates(table)
-    return replace(finding, claim=claim, detail=detail)
+    if not curves:
+        claim, detail = _without_rates(table)
+        return replace(finding, claim=claim, detail=detail)
+    caveats = list(finding.caveats)
+    if len(curves) > _MOST_SERIES:
+        caveats.append(f"the {_MOST_SERIES} commonest of {len(curves):,} series")
+        curves = sorted(curves, key=lambda curve: -curve.hits)[:_MOST_SERIES]
+    is_pair = by_share and len(curves) == 2 and len(keys) == 1  # one share follows from the other
+    tests = 1 if is_pair else len(curves)
+    curves = [_with_trend(result, curve, tests) for curve in curves]
+    if is_pair:
+        curves = curves[1:] if curves[1].verdict == "rises" else curves[:1]
+    claim, detail = sentences_on(curves)
+    return replace(finding, claim=claim, detail=detail, caveats=caveats)
+
+
+def _with_trend(result: Result, curve: Curve, tests: int) -> Curve:
+    """With Bonferroni's correction for so many `tests`."""
+    rivals_of: list[tuple[Series, object]] = result.facts.get("series", [])
+    for series, competition in rivals_of:
+        if series.keys.items() <= curve.keys.items():
+            trials = None
+            if curve.measure.is_share:
+                trials = np.sum([s.counts for s, own in rivals_of if own == competition], axis=0)
+            if trend := series_trend(series, trials):
+                return replace(curve, trend=replace(trend, p_value=min(trend.p_value * tests, 1)))
+    return curve
 
 
 def _without_rates(table: pl.DataFrame) -> tuple[str, str]:

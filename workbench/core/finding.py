@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _Run = TypeVar("_Run", bound=Callable[..., "Result"])
 # Under --group, two claims are always quoted, and more while they fit into so many characters.
-_FEWEST_CLAUSES, _LONGEST_CLAIM = 2, 240
+_FEWEST_CLAUSES, _LONGEST_CLAIM = 2, 160
 _LEFT_OUT = re.compile(r"((?:Left out|Dropped|Not coded)\b[^(]{0,70}?)\.(?: |$)")
 
 
@@ -106,14 +106,13 @@ def finding_of_groups(
     if others := len(findings) - len(named):
         detail = f"The table has {counted(others, 'more group')}."
 
+    # Groups with the same caveats are named together, so that each caveat is short to read.
+    common = [c for c in findings[named[0]].caveats if all(c in findings[g].caveats for g in named)]
     groups_under: dict[str, list[str]] = {}
     for group in named:
-        for caveat in findings[group].caveats:
-            groups_under.setdefault(caveat, []).append(group)
-    caveats = [
-        caveat if len(groups) == len(named) else f"for {listing(groups, 3)}, {caveat}"
-        for caveat, groups in groups_under.items()
-    ]
+        if own := ", ".join(c for c in findings[group].caveats if c not in common):
+            groups_under.setdefault(own, []).append(group)
+    caveats = [*common, *(f"for {listing(groups, 3)}, {c}" for c, groups in groups_under.items())]
     if left_out:
         caveats.append(f"left out: {listing(left_out, 3)}")
 

@@ -1,16 +1,16 @@
-"""How a finding describes a curve: by its first and last periods, with their intervals."""
+"""How a finding describes a curve: by its first and last periods, and by a test of its trend."""
 
-import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, Self, get_args
 
 import polars as pl
 
-from workbench.core.phrases import TOO_LITTLE, listing, quoted, with_interval, years
+from workbench.core.phrases import TOO_LITTLE, listing, p_value, quoted, with_interval, years
 from workbench.core.result import Row
 
 FEWEST_HITS = 10  # with fewer, two exact intervals of a rate all but always overlap
+LEVEL = 0.05
 Verdict = Literal["rises", "falls", "unclear", "too little"]
 
 
@@ -59,17 +59,38 @@ class Measure:
 
 
 @dataclass(frozen=True)
-class Curve:
-    """The periods of one series that have a value. There is at least one."""
+class Trend:
+    """The outcome of a test for a rise or fall over all years, at a constant mix."""
 
-    name: str
+    rises: bool
+    p_value: float  # corrected for the number of curves
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The periods of one series that have a value. There is at least one.
+
+    Where it has no test of its `trend`, the intervals of its first and last periods decide.
+    """
+
+    keys: Row  # what tells it from the other series
     measure: Measure
     rows: list[Row]
+    trend: Trend | None = None
+
+    @property
+    def name(self) -> str:
+        name = ", ".join(str(value) for value in self.keys.values() if value is not None)
+        return quoted(name) if name else ""
+
+    @property
+    def hits(self) -> float:
+        return float(sum(row["hits"] or 0 for row in self.rows))
 
     @property
     def as_counted(self) -> Verdict:
         verdict = self.measure.direction(self.rows[0], self.rows[-1])
-        if verdict == "unclear" and sum(row["hits"] or 0 for row in self.rows) < FEWEST_HITS:
+        if verdict == "unclear" and self.hits < FEWEST_HITS:
             return "too little"
         return verdict
 
@@ -83,6 +104,10 @@ class Curve:
     @property
     def verdict(self) -> Verdict:
         """A change counts only if it remains at a constant mix."""
+        if self.trend and self.trend.p_value < LEVEL:
+            return "rises" if self.trend.rises else "falls"
+        if self.trend:
+            return "unclear"
         if self.as_counted in ("rises", "falls") and self.at_constant_mix != self.as_counted:
             return "unclear"
         return self.as_counted
@@ -96,14 +121,23 @@ class Curve:
         if len(self.rows) == 1:
             return f"{subject} is {first}."
         last = measure.value_in(self.rows[-1], is_first=False)
-        if self.verdict in ("rises", "falls"):
-            return f"{subject} {self.verdict} from {first} to {last}."
-        return f"{subject} is {first}, and {last}."
+        if self.verdict not in ("rises", "falls"):
+            return f"{subject} is {first}, and {last}."
+        test = f" (trend: {p_value(self.trend.p_value)})" if self.trend else ""
+        change = self.rows[-1][measure.column] - self.rows[0][measure.column]
+        if change and (change > 0) == (self.verdict == "rises"):
+            return f"{subject} {self.verdict}{test} from {first} to {last}."
+        mix = " at a constant mix" if measure.held.column in self.rows[0] else ""
+        return f"{subject} {self.verdict} overall{mix}{test}, though it is {first} and {last}."
 
     def remark(self) -> str:
         """A sentence on what the numbers do not show, if it is needed."""
         if len(self.rows) == 1:
             return "One period is too little to tell whether it changed."
+        if self.trend and self.verdict != "unclear":
+            return ""
+        if self.trend:
+            return f"No overall rise or fall was found ({p_value(self.trend.p_value)}){self._extreme()}."
         if self.as_counted == "too little":
             return f"{TOO_LITTLE} whether it changed."
         if self.as_counted != "unclear":
@@ -129,14 +163,6 @@ class Curve:
             return ""
         return f"; the highest value is {self.measure.value_in(rows[-1], is_first=False)}"
 
-    def without_thin_ends(self) -> "Curve":
-        """If the ends show nothing and have little text, the nearest fuller periods may do."""
-        if self.verdict in ("rises", "falls") or not all(row.get("size") for row in self.rows):
-            return self
-        enough = statistics.median(row["size"] for row in self.rows) / 3
-        full = [place for place, row in enumerate(self.rows) if row["size"] >= enough]
-        inner = replace(self, rows=self.rows[full[0] : full[-1] + 1])
-        return inner if inner.verdict in ("rises", "falls") else self
 
 
 def curves_of(table: pl.DataFrame, keys: Sequence[str], measure: Measure) -> list[Curve]:
@@ -145,9 +171,8 @@ def curves_of(table: pl.DataFrame, keys: Sequence[str], measure: Measure) -> lis
     parts = known.partition_by(keys, maintain_order=True) if keys else [known]
     curves = []
     for part in (part for part in parts if part.height):
-        name = ", ".join(str(part[key][0]) for key in keys if part[key][0] is not None)
-        curve = Curve(name and quoted(name), measure, part.sort("period").to_dicts())
-        curves.append(curve.without_thin_ends())
+        own_keys = {key: part[key][0] for key in keys}
+        curves.append(Curve(own_keys, measure, part.sort("period").to_dicts()))
     return curves
 
 
@@ -156,7 +181,7 @@ def sentences_on(curves: Sequence[Curve]) -> tuple[str, str]:
     if len(curves) == 1:
         return curves[0].numbers(), curves[0].remark()
     by_verdict: dict[Verdict, list[Curve]] = {verdict: [] for verdict in get_args(Verdict)}
-    for curve in sorted(curves, key=lambda curve: -sum(row["hits"] or 0 for row in curve.rows)):
+    for curve in sorted(curves, key=lambda curve: -curve.hits):
         by_verdict[curve.verdict].append(curve)
     subject = curves[0].measure.subject
     changes = [
@@ -173,4 +198,4 @@ def sentences_on(curves: Sequence[Curve]) -> tuple[str, str]:
             names = listing(curve.name for curve in own) if len(own) < 3 else f"{len(own):,} series"
             clauses.append(f"{clause} for {names}")
     example = next(own[0] for own in by_verdict.values() if own)
-    return f"From early to late, {'; '.join(clauses)}.", example.numbers()
+    return f"Over time, {'; '.join(clauses)}.", example.numbers()

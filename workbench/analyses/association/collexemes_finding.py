@@ -45,7 +45,7 @@ def collexemes_finding(result: Result, options: "Collexemes") -> Finding:
             maintain_order=True
         )
         if len(untested):
-            finding = replace(finding, caveats=[f"too little to tell for {listing(untested, 3)}"])
+            finding = replace(finding, caveats=[f"too little to tell for {_untested(untested, table)}"])
         return _distinctive(finding, table, more.filter("significant"))
 
     base = math.e if options.log_base == "e" else int(options.log_base)
@@ -60,6 +60,10 @@ def collexemes_finding(result: Result, options: "Collexemes") -> Finding:
     if options.with_:
         return _covarying(finding, table, attracted)
     return _distinctive(finding, table, attracted)
+
+
+def _untested(groups: pl.Series, table: pl.DataFrame) -> str:
+    return listing(groups) if len(groups) < 4 else f"{len(groups)} of {table['group'].n_unique()} groups"
 
 
 def _evidence(name: str, row: Row) -> str:
@@ -100,12 +104,9 @@ def _covarying(finding: Finding, table: pl.DataFrame, attracted: pl.DataFrame) -
 
 
 def _distinctive(finding: Finding, table: pl.DataFrame, found: pl.DataFrame) -> Finding:
-    words, groups = table["word"].n_unique(), table["group"].n_unique()
+    words = table["word"].n_unique()
     if found.is_empty():
-        claim = (
-            f"Of {counted(words, 'word')}, none is significantly distinctive of one of the "
-            f"{groups:,} groups."
-        )
+        claim = f"Of {counted(words, 'word')}, none is significantly distinctive of a group."
         return replace(finding, claim=claim)
     by_group = found.partition_by("group", maintain_order=True)
     strongest = sorted(by_group, key=lambda own: -own["strength"][0])[:_GROUPS_NAMED]

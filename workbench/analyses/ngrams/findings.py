@@ -32,7 +32,7 @@ _SURPRISAL = Measure("mean surprisal", "mean_surprisal", ("low", "high"), "bits"
 
 def _noun(options: NgramOptions) -> str:
     if options.n > 1:
-        return f"{options.n}-gram"
+        return {2: "bigram", 3: "trigram"}.get(options.n, "n-gram")
     return "word" if options.attribute in (None, "word", "lc", "norm", "lemma") else "value"
 
 

@@ -25,20 +25,15 @@ def stages_finding(result: Result, options: "Periodize") -> Finding:
     values = [name for name in stages.columns if name not in _NOT_VALUES]
     as_counted = [name for name in values if not name.endswith(_HELD)]
     is_tested = bool(stages["tested"][0])
-    caveats = []
     if stages.height > 1:
         claim = _stages(stages, options, is_tested=is_tested)
         detail = _values(stages, as_counted[0], is_tested=is_tested) if as_counted else ""
         if len(support := stages["support"].drop_nulls().sort()):
-            shares = dict.fromkeys([percent(support[0]), percent(support[-1])])
-            start = "start" if stages.height == 2 else "starts"
-            caveats.append(f"{' to '.join(shares)} of resamples find the same {start}")
+            shares = " to ".join(dict.fromkeys([percent(support[0]), percent(support[-1])]))
+            claim = f"{claim.removesuffix('.')} (found again in {shares} of resamples)."
     elif is_tested:
         by = f" by {listing(options.by)}" if options.corpus else ""
-        claim = (
-            f"No stages were found{by}: no split of the {counted(periods, 'period')} passes the "
-            f"test at the {percent(LEVEL)} level."
-        )
+        claim = f"No stages were found{by} in {counted(periods, 'period')}, at the {percent(LEVEL)} level."
         detail = _values(stages, as_counted[0], is_tested=False) if as_counted else ""
     elif options.stages:
         span = years(stages["first"][0], stages["last"][0])
@@ -52,13 +47,13 @@ def stages_finding(result: Result, options: "Periodize") -> Finding:
         "semtyp": ["stage", "word", "semtyp", "hits", "new", "neighbour"],
         "map": ["stage", "word", "hits", "new"],
     }
-    return Finding(claim, detail, "stages", columns, caveats=caveats)
+    return Finding(claim, detail, "stages", columns)
 
 
 def _stages(stages: pl.DataFrame, options: "Periodize", *, is_tested: bool) -> str:
     count = _NUMBERS[stages.height - 1] if stages.height <= len(_NUMBERS) else str(stages.height)
     starts = [
-        str(first) if low == high else f"{first} (between {low} and {high})"
+        str(first) if low == high else f"{first} (range {years(low, high)})"
         for first, low, high in stages.select("first", "first_low", "first_high").rows()
     ]
     by = f" by {listing(options.by)}" if options.by != ["frequency"] else ""

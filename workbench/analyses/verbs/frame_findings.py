@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from workbench.analyses.verbs.emerging import Emerging
     from workbench.analyses.verbs.frames import Frames
 
+_FEWEST_TRANSITIVES = 10  # in a period whose share of passives is quoted
 _FRAMES = ["active", "passive", "intransitive"]
 
 
@@ -33,7 +34,8 @@ def frames_finding(result: Result, options: "Frames") -> Finding:
         f"Of {counted(sum(counts), 'use')} of {of_verbs}, {active} have an object, {passive} are "
         f"passive and {intransitive} are intransitive."
     )
-    periods = result["periods"].drop_nulls(["period", "passivization"])
+    periods = result["periods"].drop_nulls("period")
+    periods = periods.filter(pl.col("active") + pl.col("passive") >= _FEWEST_TRANSITIVES)
     if periods.height < 2:
         return Finding(claim, table="verbs", columns=columns)
     first, last = (
@@ -73,8 +75,8 @@ def emerging_finding(result: Result, options: "Emerging") -> Finding:
     if not is_tested:
         return Finding(claim, f"{TOO_LITTLE} whether that is more than chance.", columns=columns)
     passing, absent = new.select(pl.sum("significant"), (pl.col("source") == "absent").sum()).row(0)
-    detail = (
-        f"The rise is significant for {passing:,} of them, and {absent:,} did not occur at all in "
-        "the early years."
-    )
+    detail = f"The rise is significant for {passing or 'none'} of them"
+    if absent:
+        detail += f", and {absent:,} did not occur at all in the early years"
+    detail += "."
     return Finding(claim, detail, columns=columns)

@@ -164,7 +164,6 @@ class Curve:
         return f"; the highest value is {self.measure.value_in(rows[-1], is_first=False)}"
 
 
-
 def curves_of(table: pl.DataFrame, keys: Sequence[str], measure: Measure) -> list[Curve]:
     """One for each combination of the `keys` that has a value in some period."""
     known = table.drop_nulls(measure.column).filter(pl.col(measure.column).is_finite())

@@ -45,7 +45,9 @@ def collexemes_finding(result: Result, options: "Collexemes") -> Finding:
             maintain_order=True
         )
         if len(untested):
-            finding = replace(finding, caveats=[f"too little to tell for {_untested(untested, table)}"])
+            finding = replace(
+                finding, caveats=[f"too little to tell for {_untested(untested, table)}"]
+            )
         return _distinctive(finding, table, more.filter("significant"))
 
     base = math.e if options.log_base == "e" else int(options.log_base)
@@ -63,7 +65,11 @@ def collexemes_finding(result: Result, options: "Collexemes") -> Finding:
 
 
 def _untested(groups: pl.Series, table: pl.DataFrame) -> str:
-    return listing(groups) if len(groups) < 4 else f"{len(groups)} of {table['group'].n_unique()} groups"
+    return (
+        listing(groups)
+        if len(groups) < 4
+        else f"{len(groups)} of {table['group'].n_unique()} groups"
+    )
 
 
 def _evidence(name: str, row: Row) -> str:

@@ -70,17 +70,8 @@ def print_step(result: Result, limit: int, table: str | None = None) -> None:
         console.print(Text("\n") + finding)
 
 
-def print_table(rows: Rows) -> None:
-    print_result(Result({"rows": rows}), None, is_saved=False)
-
-
 def print_for_reading(rows: Rows, limit: int) -> None:
     print_step(Result({"rows": rows}), limit)
-
-
-def print_notes(result: Result, shown: str | None) -> None:
-    for text in result.notes_on(shown):
-        note(text)
 
 
 def _print_concordance(console: "Console", rows: Concordance, limit: int) -> int:

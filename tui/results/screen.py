@@ -314,7 +314,8 @@ class ResultScreen(Screen[None]):
         )
 
     def action_analyse(self) -> None:
-        self.post_message(ChooseAnalysis.of_same_hits(self._parameters))
+        row = self.table.current if self.table.display else None
+        self.post_message(ChooseAnalysis.of_same_hits(self._parameters, row, self.step))
 
     def action_options(self) -> None:
         if self.result.provenance:

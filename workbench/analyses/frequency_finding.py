@@ -11,7 +11,7 @@ from workbench.analyses.frequency_trends import series_trend
 from workbench.core.finding import Finding
 from workbench.core.phrases import TOO_LITTLE, agreeing, number, years
 from workbench.core.result import Result
-from workbench.engine.change_wording import Curve, Measure, curves_of, sentences_on
+from workbench.engine.change_wording import Curve, Measure, Trend, curves_of, sentences_on
 from workbench.query.coding import VARIANT
 
 if TYPE_CHECKING:
@@ -55,25 +55,30 @@ def frequency_finding(result: Result, options: "Frequency") -> Finding:
         caveats.append(f"the {_MOST_SERIES} commonest of {len(curves):,} series")
         curves = sorted(curves, key=lambda curve: -curve.hits)[:_MOST_SERIES]
     is_pair = by_share and len(curves) == 2 and len(keys) == 1  # one share follows from the other
-    tests = 1 if is_pair else len(curves)
-    curves = [_with_trend(result, curve, tests) for curve in curves]
+    trends = [_trend(result, curve) for curve in curves]
+    tests = 1 if is_pair else sum(trend is not None for trend in trends)
+    if tests > 1:
+        caveats.append(f"p is corrected for {tests} tests")
+    curves = [
+        replace(curve, trend=trend and replace(trend, p_value=min(trend.p_value * tests, 1)))
+        for curve, trend in zip(curves, trends, strict=True)
+    ]
     if is_pair:
         curves = curves[1:] if curves[1].verdict == "rises" else curves[:1]
     claim, detail = sentences_on(curves)
     return replace(finding, claim=claim, detail=detail, caveats=caveats)
 
 
-def _with_trend(result: Result, curve: Curve, tests: int) -> Curve:
-    """With Bonferroni's correction for so many `tests`."""
-    rivals_of: list[tuple[Series, object]] = result.facts.get("series", [])
-    for series, competition in rivals_of:
+def _trend(result: Result, curve: Curve) -> Trend | None:
+    # Each series, with what it has in common with its rivals.
+    all_series: list[tuple[Series, object]] = result.facts.get("series", [])
+    for series, competition in all_series:
         if series.keys.items() <= curve.keys.items():
-            trials = None
-            if curve.measure.is_share:
-                trials = np.sum([s.counts for s, own in rivals_of if own == competition], axis=0)
-            if trend := series_trend(series, trials):
-                return replace(curve, trend=replace(trend, p_value=min(trend.p_value * tests, 1)))
-    return curve
+            if not curve.measure.is_share:
+                return series_trend(series)
+            rivals = [other.counts for other, own in all_series if own == competition]
+            return series_trend(series, np.sum(rivals, axis=0))
+    return None
 
 
 def _without_rates(table: pl.DataFrame) -> tuple[str, str]:

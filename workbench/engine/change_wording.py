@@ -126,7 +126,7 @@ class Curve:
         test = f" (trend: {p_value(self.trend.p_value)})" if self.trend else ""
         change = self.rows[-1][measure.column] - self.rows[0][measure.column]
         if change and (change > 0) == (self.verdict == "rises"):
-            return f"{subject} {self.verdict}{test} from {first} to {last}."
+            return f"{subject} {self.verdict} from {first} to {last}{test}."
         mix = " at a constant mix" if measure.held.column in self.rows[0] else ""
         return f"{subject} {self.verdict} overall{mix}{test}, though it is {first} and {last}."
 
@@ -137,7 +137,10 @@ class Curve:
         if self.trend and self.verdict != "unclear":
             return ""
         if self.trend:
-            return f"No overall rise or fall was found ({p_value(self.trend.p_value)}){self._extreme()}."
+            no_trend = f"overall rise or fall was found ({p_value(self.trend.p_value)})"
+            if self.as_counted in ("rises", "falls"):
+                return f"These intervals do not overlap, but no {no_trend}."
+            return f"No {no_trend}{self._extreme()}."
         if self.as_counted == "too little":
             return f"{TOO_LITTLE} whether it changed."
         if self.as_counted != "unclear":
@@ -190,7 +193,7 @@ def sentences_on(curves: Sequence[Curve]) -> tuple[str, str]:
     ]
     clauses = [f"{subject} {', and '.join(changes)}"] if changes else []
     for own, clause in (
-        (by_verdict["unclear"], f"{'it' if changes else subject} shows no clear change"),
+        (by_verdict["unclear"], f"{'it' if changes else subject} shows no clear trend"),
         (by_verdict["too little"], "there is too little to tell"),
     ):
         if own:

@@ -33,7 +33,8 @@ def stages_finding(result: Result, options: "Periodize") -> Finding:
             claim = f"{claim.removesuffix('.')} (found again in {shares} of resamples)."
     elif is_tested:
         by = f" by {listing(options.by)}" if options.corpus else ""
-        claim = f"No stages were found{by} in {counted(periods, 'period')}, at the {percent(LEVEL)} level."
+        level = f"at the {percent(LEVEL)} level"
+        claim = f"No stages were found{by} in {counted(periods, 'period')}, {level}."
         detail = _values(stages, as_counted[0], is_tested=False) if as_counted else ""
     elif options.stages:
         span = years(stages["first"][0], stages["last"][0])

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, ClassVar
 
+from textual import events
 from textual.actions import ActionParseResult, SkipAction
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
@@ -69,6 +70,7 @@ class WorkbenchApp(App[None]):
         self._launcher = Launcher(self, state)
         self._panes: dict[str, Pane] = {}  # each is made when it is first opened
         self._switcher, self._session_label = ContentSwitcher(), Plain(classes="where")
+        self._activity = Activity(state.jobs)
         memory, corpora = state.memory, workspace.corpora()
         if demo and (memory.corpus, memory.session) != (DEMO_CORPUS, DEMO_SESSION):
             memory.corpus, memory.session = DEMO_CORPUS, DEMO_SESSION
@@ -86,7 +88,7 @@ class WorkbenchApp(App[None]):
     def compose(self) -> ComposeResult:
         yield Horizontal(self._tabs, self._session_label, classes="top")
         yield self._switcher
-        yield Activity(self.state.jobs)
+        yield self._activity
         yield Footer(compact=True, show_command_palette=False)
 
     def on_mount(self) -> None:
@@ -96,6 +98,11 @@ class WorkbenchApp(App[None]):
         self.set_interval(1, self._remember)
         self._run_demo_soon()
         self.set_timer(0.5, self._launcher.warm_up)
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        """Above the footer stand the keys that it has no room for."""
+        if len(self.screen_stack) == 1:
+            self._activity.tick(getattr(event.widget, "MORE_KEYS", ""))
 
     def _run_demo_soon(self) -> None:
         """Run the demo's study after a delay, so that the first concordance appears first."""
@@ -243,7 +250,7 @@ class WorkbenchApp(App[None]):
 
     async def on_search_for(self, event: SearchFor) -> None:
         pane: SearchPane = await self.pane("search")
-        if event.corpus != pane.panel.values.get("corpus"):
+        if event.corpus != pane.corpus:
             pane.use(event.corpus)
         await self.action_tab("search")
         if event.query:

@@ -2,12 +2,14 @@
 
 import numpy as np
 from rich.cells import cell_len, set_cell_size
+from rich.style import Style
 from rich.text import Text
 
 from workbench.core.arrays import spans
 from workbench.output.text import cell_text, printable
 from workbench.query.concordance import Concordance, Width, shown_words, widened
 from workbench.query.hits import Hits
+from workbench.query.sorting import compared_tokens, sort_keys
 
 HIT_STYLE = "bold"
 SLOT_STYLES = [
@@ -16,6 +18,8 @@ SLOT_STYLES = [
     "bold underline green",
     "bold underline yellow",
 ]
+SORT_STYLES = ["bold red", "bold blue", "bold green"]  # of the first, second and third sort key
+_LEVELS = "¹²³"
 
 
 def tail(text: str, cells: int) -> str:
@@ -42,15 +46,42 @@ def concordance_header(hits: Hits, width: int) -> Text:
     return Text(f"{margin}{' ' * left}  hit{slots}", end="")
 
 
+def sorting_header(concordance: Concordance, width: int, sort_styles: list[str]) -> Text:
+    """The header with the positions around the hit. Each name has its sort key as metadata."""
+    hits = concordance.hits
+    sizes, left = _layout(hits, width)
+    keys = sort_keys(concordance.sorted_by)[: len(_LEVELS)]
+    marks = {key.name: _LEVELS[n] + "↓" * key.descending for n, key in enumerate(keys)}
+    coloured = [key.name for key in keys if compared_tokens(hits.take(slice(0)), key.name)]
+    colours = dict(zip(coloured, sort_styles, strict=False))
+
+    def name(key: str, shown: str = "") -> Text:
+        style = Style.parse(colours.get(key, "none")) + Style(meta={"sort": key})
+        return Text.assemble((printable(shown or key) + marks.get(key, ""), style))
+
+    header = Text(end="")
+    for column, size in sizes.items():
+        cell = name(column)
+        cell.truncate(size + 1, pad=True)
+        header += cell
+    before = Text("  ").join(map(name, ["L3", "L2", "L1"]))
+    before.pad_left(max(left - before.cell_len, 0))
+    after = [name("text", "hit"), *(name(slot, f"({slot})") for slot in hits.slots)]
+    return header + before + "  " + Text("  ").join([*after, *map(name, ["R1", "R2", "R3"])])
+
+
 def concordance_lines(
     concordance: Concordance,
     offset: int,
     count: int,
     width: int,
     slot_styles: list[str] = SLOT_STYLES,
+    sort_styles: list[str] = SORT_STYLES,
 ) -> list[Text]:
     """The year, the hits' own columns, and the text around each hit, in `width` cells."""
-    hits = widened(concordance.hits.take(slice(offset, offset + count)))
+    hits = concordance.hits.take(slice(offset, offset + count))
+    levels = list(zip(sort_styles, compared_tokens(hits, concordance.sorted_by), strict=False))
+    hits = widened(hits)
     corpus = hits.corpus
     context = concordance.width if concordance.width.sentences else Width(width // 4)
     first, stop = context.around(hits)
@@ -72,7 +103,16 @@ def concordance_lines(
         line = Text("".join(f"{column[row]} " for column in cells.values()), end="")
         line.stylize("dim", 0, 4)
         before = "".join(words[i] + spaces[i] for i in range(shift + first[row], shift + start))
-        line.append(tail(before.rstrip(), left_width) + "  ")
+        line.append(tail(before.rstrip(), left_width))
+        compared = {int(at[row]): style for style, level in reversed(levels) for at in level}
+        margin = sum(len(column[row]) + 1 for column in cells.values())
+        for position, style in compared.items():
+            if first[row] <= position < start:
+                rest = range(shift + position, shift + start)
+                begin = len(line) - len("".join(words[i] + spaces[i] for i in rest).rstrip())
+                if (word_end := begin + len(words[shift + position])) > margin:
+                    line.stylize(style, max(begin, margin), word_end)
+        line.append("  ")
         styles = {}
         for number, positions in enumerate(hits.slots.values()):
             position = int(positions[row])
@@ -81,7 +121,7 @@ def concordance_lines(
             styles[position] = slot_styles[number % len(slot_styles)]
         for position in range(start, min(stop[row], start + width)):
             style = styles.get(position, HIT_STYLE if position <= end else "")
-            line.append(words[shift + position], style)
+            line.append(words[shift + position], f"{style} {compared.get(position, '')}".strip())
             line.append("  " if position == end else spaces[shift + position])
         line.truncate(width, overflow="crop", pad=True)
         lines.append(line)

@@ -141,20 +141,32 @@ class MultiPicker(ListDialog[list[str]]):
     """The dialog returns the ticked names, in the order in which they were ticked.
 
     If the user changes no tick, Enter takes the entry under the cursor, as in any other list.
+    With `most`, only so many can be ticked, and the ticks are numbered.
     """
 
     KEYS = "space ticks · enter accepts · ↑↓ move · esc cancels"
 
-    def __init__(self, heading: str, choices: Sequence[Choice], ticked: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        heading: str,
+        choices: Sequence[Choice],
+        ticked: Iterable[str] = (),
+        *,
+        most: int | None = None,
+    ) -> None:
         super().__init__(heading, choices)
         self._ticked, self._is_changed = list(ticked), False
+        self._most = most
 
     @property
     def first(self) -> str | None:
         return next(iter(self._ticked), None)
 
     def entry(self, choice: Choice) -> Text:
-        return Text("[✓] " if choice[0] in self._ticked else "[ ] ") + super().entry(choice)
+        mark = " "
+        if choice[0] in self._ticked:
+            mark = str(self._ticked.index(choice[0]) + 1) if self._most else "✓"
+        return Text(f"[{mark}] ") + super().entry(choice)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and event.key == "space":
@@ -167,10 +179,11 @@ class MultiPicker(ListDialog[list[str]]):
         self._is_changed = True
         if name in self._ticked:
             self._ticked.remove(name)
-        else:
+        elif len(self._ticked) != self._most:
             self._ticked.append(name)
-        index = [shown for shown, _ in self._shown].index(name)
-        self._list.replace_option_prompt_at_index(index, self.entry(self._shown[index]))
+        for index, choice in enumerate(self._shown):
+            if choice[0] == name or choice[0] in self._ticked:
+                self._list.replace_option_prompt_at_index(index, self.entry(choice))
         self.line.select_all()  # so that the next word replaces it
 
     def entered(self) -> None:

@@ -63,6 +63,7 @@ class Suggestions:
             "attribute": self._attributes,
             "coding": self._codings,
             "corpus": lambda: [(name, "") for name in self._folder.names("corpus")],
+            "document": lambda: [(name, "") for name in self._corpus.documents["document"]],
             "field": self._fields,
             "fields": self._fields,
             "group": self._groups,

@@ -15,6 +15,7 @@ from ..dialogs.form import Form
 from ..dialogs.picker import Picker
 from ..dialogs.prompt import Prompt
 from ..state import AppState
+from ..views.advice import worded
 from ..views.status import Plain
 from .coder import Coder, Scheme
 from .concordance import ConcordancePanel
@@ -141,7 +142,9 @@ class CodingPanel(ConcordancePanel):
         coder, lines = self.coder, self.view.concordance
         if coder.coded:  # so the coding exists, and filters and analyses can use it
             self.values["coding"] = coder.scheme.coding
-        self.view.show(Concordance(coder.hits, lines.width, lines.attribute), row)
+        coded = Concordance(coder.hits, lines.width, lines.attribute)
+        coded.sorted_by = lines.sorted_by
+        self.view.show(coded, row)
         values = "  ".join(f"{key} {value}" for key, value in enumerate(coder.scheme.values[:9], 1))
         self._keys.say(
             f"{coder.column}: {coder.coded:,} of {len(coder.hits):,} coded   {values}  0 clear\n"
@@ -174,7 +177,7 @@ class CodingPanel(ConcordancePanel):
 
         def over(outcome: object) -> None:
             if isinstance(outcome, Exception):
-                self.notify(str(outcome), severity="error", markup=False)
+                self.notify(worded(str(outcome)), severity="error", markup=False)
             if (
                 coder
                 and self.view.concordance

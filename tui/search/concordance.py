@@ -11,29 +11,31 @@ from textual.message import Message
 
 from workbench.core.result import Result
 from workbench.core.wording import counted
+from workbench.engine.subcorpora import subcorpus_title
 from workbench.output.tables import TABLE_WRITERS, save_table
 from workbench.query.concordance import Concordance
-from workbench.store.statements import quote_text, typed_name
+from workbench.query.hits import Hits
+from workbench.query.simple_search import STANDS_FOR
+from workbench.store.statements import typed_name
 
-from ..dialogs.picker import Picker
+from ..dialogs.conditions import literal
+from ..dialogs.picker import MultiPicker, Picker
 from ..dialogs.prompt import Prompt
 from ..dialogs.saving import ask_and_save
+from ..dialogs.subcorpus import SubcorpusPicker
 from ..messages import ShowResult
 from ..state import AppState
+from ..views.advice import Advice
 from ..views.status import Plain
 from .lines_view import LinesView
 from .passage import passage, sentence_tree
+from .sorting import MOST_KEYS, after_click, sort_choices
+from .whole_text import TextLayout, WholeText
 
 _OTHER = "other…"
 # The options that change how a query's hits are shown, with their labels in the summary line.
-_VIEW = {"where": "documents", "keep": "filter", "sample": "sample", "sort": "sorted by"}
-
-
-def _literal(value: object) -> str:
-    """A value as it is written in SQL."""
-    if value is None:
-        return "NULL"
-    return str(value) if isinstance(value, int | float) else quote_text(value)
+_VIEW = {"where": "subcorpus", "keep": "filter", "sample": "sample", "sort": "sorted by"}
+_NARROWED = "A subcorpus or a filter is set. In the concordance, x removes it."
 
 
 class ConcordancePanel(Vertical):
@@ -41,10 +43,13 @@ class ConcordancePanel(Vertical):
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("s", "sort", "Sort"),
+        Binding("left", "sort_by('L1, L2, L3')", "Sort by the words to the left", show=False),
+        Binding("right", "sort_by('R1, R2, R3')", "Sort by the words to the right", show=False),
         Binding("f", "filter", "Filter"),
         Binding("m", "sample", "Sample", show=False),
-        Binding("w", "where", "Pick documents", show=False),
-        Binding("v", "fillers", "Count the slot's fillers", show=False),
+        Binding("w", "where", "Pick a subcorpus", show=False),
+        Binding("v", "counts", "Count the slot's fillers and the whole matches", show=False),
+        Binding("d", "whole_text", "The whole text", show=False),
         Binding("x", "reset", "Undo sorting, filters and sampling", show=False),
         Binding("e", "export", "Export"),
     ]
@@ -60,7 +65,8 @@ class ConcordancePanel(Vertical):
         self.values: dict[str, Any] = {}
         self.result: Result | None = None
         self.view = LinesView()
-        self._summary, self._notes = Plain(classes="summary"), Plain(classes="notes")
+        self._summary, self._notes = Plain(classes="summary"), Advice(classes="notes")
+        self._why_none = Advice(classes="why-none")
         self._passage, self._tree = Plain(), Plain(classes="tree")
         self._pane = VerticalScroll(self._passage, self._tree, classes="passage")
         self._pane.display = False
@@ -68,6 +74,7 @@ class ConcordancePanel(Vertical):
 
     def compose(self) -> ComposeResult:
         yield self._summary
+        yield self._why_none
         yield Container(self.view, self._pane, classes="beside")
         yield self._notes
 
@@ -95,7 +102,17 @@ class ConcordancePanel(Vertical):
     def show(self, result: Result | None, rows: object) -> None:
         self.result = result
         self.view.show(rows if isinstance(rows, Concordance) else None)
-        self._notes.say("\n".join(result.notes) if result is not None else "")
+        notes = [] if result is None else result.notes
+        text = "\n".join(note for note in notes if not note.startswith(STANDS_FOR))
+        is_empty = self.view.concordance is not None and not self.view.length
+        if is_empty and self.values.keys() & {"where", "keep"}:
+            text = f"{text}\n{_NARROWED}".strip()
+        self._why_none.say(text if is_empty else "", "search")
+        self._notes.say("" if is_empty else text, "search")
+        if not self.view.length:
+            self.state.jobs.cancel_with_key(self._pane)
+            self._pane.display = False
+            self._show_passage(("", ""))
         self.summarize()
 
     def summarize(self) -> None:
@@ -106,14 +123,16 @@ class ConcordancePanel(Vertical):
         if self.view.row:
             place = f"{self.view.row + 1:,} of {place}"
         settings = [
-            f"{label}: {self.values[name]}" for name, label in _VIEW.items() if name in self.values
+            f"{label}: {subcorpus_title(str(self.values[name]))}"
+            for name, label in _VIEW.items()
+            if name in self.values
         ]
         self._summary.say(" · ".join(filter(None, [place, self.trend, *settings])))
 
     def on_paged_view_moved(self) -> None:
         self.summarize()
         if self._pane.display and self.view.concordance:
-            hit = self.view.concordance.hits.take(slice(self.view.row, self.view.row + 1))
+            hit = self.current_hit()
             self.state.jobs.start(
                 "", lambda: (passage(hit), sentence_tree(hit)), self._show_passage, key=self._pane
             )
@@ -136,6 +155,8 @@ class ConcordancePanel(Vertical):
         return was_open
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "whole_text":
+            return bool(self.view.length)
         return self.view.concordance is not None
 
     def adjust(self, **changes: Any) -> None:
@@ -163,29 +184,23 @@ class ConcordancePanel(Vertical):
 
     def action_sort(self) -> None:
         assert self.view.concordance is not None
-        hits = self.view.concordance.hits
-        choices = [
-            ("after", "The words to the right"),
-            ("before", "The words to the left, nearest first"),
-            ("text", "The hit itself"),
-            *((name, "The word in this slot") for name in hits.slots),
-            *((name, "This column") for name in hits.columns),
-            *(
-                (name, "This field of the document")
-                for name in hits.corpus.documents.columns
-                if name != "size"
-            ),
-            ("cpos", "Corpus order"),
-            (_OTHER, "Any position or attribute, or several keys"),
-        ]
+        now = self.values.get("sort", "")
 
-        def chosen(key: str | None) -> None:
-            if key == _OTHER:
-                self._ask("sort", "Sort by", "Such as: L2, R1.pos, verb.lemma, year desc")
-            elif key:
-                self.adjust(sort=f"{key} desc" if self.values.get("sort") == key else key)
+        def chosen(keys: list[str] | None) -> None:
+            if keys and _OTHER in keys:
+                self._ask("sort", "Sort by", "Such as: L5, R1.pos, verb.lemma, year desc")
+            elif keys:
+                self.adjust(sort=f"{now} desc" if keys == [now] else ", ".join(keys))
 
-        self.app.push_screen(Picker("Sort by (the same key again reverses)", choices), chosen)
+        choices = [*sort_choices(self.view.concordance.hits), (_OTHER, "type the keys")]
+        heading = "Sort by one thing, or tick up to three in order. The same again reverses."
+        self.app.push_screen(MultiPicker(heading, choices, most=MOST_KEYS), chosen)
+
+    def action_sort_by(self, keys: str) -> None:
+        self.adjust(sort=keys)
+
+    def on_lines_view_header_clicked(self, event: LinesView.HeaderClicked) -> None:
+        self.adjust(sort=after_click(self.values.get("sort", ""), event.key))
 
     def action_filter(self) -> None:
         assert self.view.concordance is not None
@@ -199,10 +214,10 @@ class ConcordancePanel(Vertical):
         choices = []
         for name in own:
             column, value = typed_name(name), line[name][0]
-            test = "IS NULL" if value is None else f"= {_literal(value)}"
+            test = "IS NULL" if value is None else f"= {literal(value)}"
             choices.append((f"{column} {test}", "like this line"))
             if name in (*hits.slots, *hits.columns):
-                choices.append((f"{column} IS DISTINCT FROM {_literal(value)}", "unlike this line"))
+                choices.append((f"{column} IS DISTINCT FROM {literal(value)}", "unlike this line"))
 
         def chosen(condition: str | None) -> None:
             if condition == _OTHER:
@@ -221,12 +236,10 @@ class ConcordancePanel(Vertical):
 
     def action_where(self) -> None:
         assert self.view.concordance is not None
-        corpus = self.view.concordance.hits.corpus.whole
-        fields = ", ".join(dict.fromkeys([*corpus.documents.columns, *corpus.regions.fields]))
-        self._ask(
-            "where",
-            "Search only the documents for which",
-            f"SQL on {fields}, such as: year >= 1900. Rates use only these documents.",
+        corpus = self.view.concordance.hits.corpus.name
+        self.app.push_screen(
+            SubcorpusPicker(self.state, corpus, self.values.get("where")),
+            lambda where: None if where is None else self.adjust(where=where),
         )
 
     def action_sample(self) -> None:
@@ -239,15 +252,29 @@ class ConcordancePanel(Vertical):
     def action_reset(self) -> None:
         self.adjust(**dict.fromkeys([*_VIEW, "per_period"]))
 
-    def action_fillers(self) -> None:
-        def count_fillers() -> Result:
-            result = self._run_search(self.values)
-            return Result({"fillers": result["fillers"]}, line_sources=result.line_sources)
+    def action_counts(self) -> None:
+        assert self.view.concordance is not None
+        has_slot = bool(self.view.concordance.hits.slots)
 
+        def count() -> ShowResult:
+            result = self._run_search(self.values | {"matches": True})
+            order = ["fillers", "matches"] if has_slot else ["matches", "fillers"]
+            shown = Result({name: result[name] for name in order}, line_sources=result.line_sources)
+            return ShowResult("Counts of the whole matches, and of the words in the slot", shown)
+
+        self.state.jobs.start("Counting", count, self.post_message)
+
+    def current_hit(self) -> Hits:
+        assert self.view.concordance is not None
+        return self.view.concordance.hits.take(slice(self.view.row, self.view.row + 1))
+
+    def action_whole_text(self) -> None:
+        assert self.view.concordance is not None
+        hits, hit = self.view.concordance.hits, self.current_hit()
         self.state.jobs.start(
-            "Counting",
-            count_fillers,
-            lambda result: self.post_message(ShowResult("Fillers of the slot", result)),
+            "Opening the text",
+            lambda: TextLayout(hits, hit, self.app.size.width),
+            lambda layout: self.app.push_screen(WholeText(layout)),
         )
 
     def action_export(self) -> None:

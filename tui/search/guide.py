@@ -1,7 +1,13 @@
-"""A short guide to CQL: examples that run on the demo corpus."""
+"""A short guide to simple searches and CQL: examples that run on the demo corpus."""
 
 EXAMPLES = [
-    ('"freedom"', "A word, exactly as it is written"),
+    ("happi*", "Simple search: * is any letters, and ? is one (colo?r)"),
+    ("the * of", "By itself, * is any word"),
+    ("go|went", "Either word"),
+    ("{give} up", "Every form of a lemma"),
+    ("_JJ nation", "A tag, or a word with its tag (light_NN)"),
+    ("{be} @_VBN by", "@ marks the slot, whose words analyses count"),
+    ('"freedom"', "CQL: a word, exactly as it is written"),
     ('"freedom"%c', "In any letter case (%d: with or without accents)"),
     ('[lemma="give"]', "Every form of a lemma"),
     ('[word=".*ness" & upos="NOUN"]', "Values are regular expressions; & | ! combine conditions"),

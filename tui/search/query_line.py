@@ -7,10 +7,10 @@ from rich.highlighter import Highlighter
 from rich.text import Text
 from textual.binding import Binding, BindingType
 from textual.message import Message
-from textual.widgets import Input
 
 from ..views.colours import SERIES
 from ..views.offers import Offers
+from ..views.text_line import TextLine, on_one_line
 from .completion import Completer
 
 _PARTS = re.compile(
@@ -31,9 +31,10 @@ class _CqlHighlighter(Highlighter):
             text.stylize("bold reverse underline red", start, start + 1)
 
 
-class QueryLine(Input):
-    """Type plain words, or CQL such as `[lemma="give"] [] "up"`. Tab completes attributes and
-    values, up and down go through earlier queries, and ctrl+g lists examples that run.
+class QueryLine(TextLine):
+    """Type words, a simple search such as `happi*` or `{give} * up`, CQL such as `[lemma="give"]`,
+    or a CorpusSearch query. Tab completes attributes and values, up and down go through earlier
+    queries, ctrl+o reads a query from a file, and ctrl+g lists examples that run.
     """
 
     HELP = " ".join(str(__doc__).split())
@@ -44,14 +45,16 @@ class QueryLine(Input):
         Binding("down", "recall(1)", "Later query", show=False),
     ]
 
+    MORE_KEYS = "tab completes · ctrl+o reads a query file · esc goes to the lines"
+
     class Offered(Message):
         pass
 
     def __init__(self, value: str, history: list[str]) -> None:
         self._marks = _CqlHighlighter()
         super().__init__(
-            value,
-            'Words, or CQL: [lemma="give"] [] "up"',
+            on_one_line(value),
+            'happi*   {give} * up   _JJ way   [lemma="go"]',
             self._marks,
             select_on_focus=False,
             compact=True,
@@ -62,7 +65,7 @@ class QueryLine(Input):
         self.completer: Completer | None = None
         self.offers = Offers()
         self._offered_at = 0
-        self._completed: str | None = value  # the text that needs no new offers
+        self._completed: str | None = self.value  # the text that needs no new offers
 
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, lambda _: self._colour(), immediate=True)
@@ -73,6 +76,7 @@ class QueryLine(Input):
         self._marks.styles = {"string": string, "label": f"bold {label}", "word": "bold"}
 
     def set(self, text: str) -> None:
+        text = on_one_line(text)
         self._completed, self.offers = text, Offers()
         self.value, self.cursor_position = text, len(text)
 
@@ -84,7 +88,7 @@ class QueryLine(Input):
         self._marks.fault = None
         if self.value != self._completed:
             self._completed, self._back = None, 0
-            before = self.value[: self.cursor_position]
+            before = self.text[: self.cursor_position]
             self.offers = Offers(*self.completer.offers(before)) if self.completer else Offers()
         self._offered_at = self.cursor_position
         self.post_message(self.Offered())
@@ -104,7 +108,7 @@ class QueryLine(Input):
 
     def action_recall(self, step: int) -> None:
         if not self._back:
-            self._unsent = self.value
+            self._unsent = self.text
         earlier = [query for query in self._history if query != self._unsent]
         if step > 0 and not self._back:
             self.screen.focus_next()

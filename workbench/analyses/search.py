@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Self
 
 import numpy as np
 import polars as pl
+from pydantic import model_validator
 
 from workbench.core.arrays import Ints
+from workbench.core.finding import Caveat
 from workbench.core.result import Result, Row
 from workbench.core.step import option
 from workbench.engine.context import Context
@@ -18,7 +21,7 @@ from workbench.engine.selecting.code_filters import note_rejected, without_rejec
 from workbench.engine.selection import FromSelection, SelectedLines, Selection, select
 from workbench.engine.timeline import Timeline, timeline
 from workbench.query.coding import VARIANT
-from workbench.query.concordance import Width
+from workbench.query.concordance import Width, whole_matches
 from workbench.query.hits import Hits
 from workbench.query.sorting import sample_rows, sorted_hits
 
@@ -29,8 +32,15 @@ class Search(QueryOptions, PeriodOptions):
     """
 
     handles_groups = True
+    main_options = ("query", "where", "sort", "sample")
 
     count: bool = option(False, "Only count the hits.")
+    matches: bool = option(
+        False,
+        "Count the whole matches, in place of listing the hits. Capitals and spellings are not "
+        "told apart, unless --attribute is word.",
+        label="Count whole matches",
+    )
     sort: str | None = option(
         None,
         "Sort keys, separated by commas: a position (L1, R2.pos), before, text, after, a slot "
@@ -44,6 +54,12 @@ class Search(QueryOptions, PeriodOptions):
         "The context on each side: a number of tokens (10), or of sentences (1s is the hit's own "
         "sentence).",
     )
+
+    @model_validator(mode="after")
+    def _one_kind_of_count(self) -> Self:
+        if self.count:
+            self.unused("with --count", "matches")
+        return self
 
 
 def run(context: Context, options: Search) -> Result:
@@ -62,7 +78,8 @@ def run(context: Context, options: Search) -> Result:
         if periods is not None and options.per_period:
             strata = periods.of_document[selection.hits.documents]
         selection = selection.sampled(sample_rows(strata, options.sample, options.seed), strata)
-        context.note(f"A sample of {len(selection.hits):,} of {len(strata):,} hits.")
+        drawn = f"sample of {len(selection.hits):,} of {len(strata):,} hits"
+        context.note(Caveat(f"A {drawn}.", f"a random {drawn}"))
     for_later_steps = selection
     if draws_again:
         selection = without_rejected(replace(selection, counting="exact"), options)
@@ -83,17 +100,28 @@ def run(context: Context, options: Search) -> Result:
             columns[VARIANT] = hits.columns[VARIANT]
         return pl.DataFrame(columns)
 
+    @cache
+    def matches() -> pl.Series:
+        return whole_matches(selection.hits, options.attribute or "norm")
+
     def lines(row: Row, column: str | None) -> Result:
         rows = np.ones(len(selection.hits), dtype=np.bool_)
         for split in splits().get_columns():
             rows &= rows_equal_to(split, row[split.name])
         if "filler" in row:
             rows &= fillers(selection, options.slot, options.attribute).hits_with(row["filler"])
+        if "match" in row:
+            rows &= rows_equal_to(matches(), row["match"])
         return selection.lines(rows)
 
     if options.count:
         count = _Counts(for_later_steps, lambda: _counts(splits(), len(selection.hits)))
         return Result({"count": count}, line_sources={"count": lines})
+    counts = _Counts(for_later_steps, lambda: _filler_counts(selection, options, splits()))
+    if options.matches:
+        whole = _Counts(for_later_steps, lambda: _match_counts(matches(), splits()))
+        tables = {"matches": whole, "fillers": counts}
+        return Result(tables, line_sources=dict.fromkeys(tables, lines))
     hits = selection.hits
     if options.slot in hits.slots:
         hits = replace(hits, target=options.slot)
@@ -104,7 +132,7 @@ def run(context: Context, options: Search) -> Result:
     concordance = SelectedLines(
         for_later_steps, hits, Width.parse(options.context), options.attribute or "word"
     )
-    counts = _Counts(for_later_steps, lambda: _filler_counts(selection, options, splits()))
+    concordance.sorted_by = options.sort or ""
     return Result({"hits": concordance, "fillers": counts}, line_sources={"fillers": lines})
 
 
@@ -135,6 +163,17 @@ def _counts(splits: pl.DataFrame, total: int) -> pl.DataFrame:
         others = [pl.col(name) for name in splits.columns if name != VARIANT] or [pl.lit(0)]
         counts = counts.with_columns(share=pl.col("hits") / pl.col("hits").sum().over(others))
     return counts
+
+
+def _match_counts(matches: pl.Series, splits: pl.DataFrame) -> pl.DataFrame:
+    """`share` is of all hits in the same period, group and variant."""
+    table = pl.DataFrame({"match": matches, **splits.to_dict()})
+    counts = table.group_by(table.columns).agg(hits=pl.len().cast(pl.Int64))
+    total = pl.col("hits").sum().over(splits.columns) if splits.width else pl.col("hits").sum()
+    counts = counts.select(
+        "match", "hits", (pl.col("hits") / total).alias("share"), *splits.columns
+    )
+    return counts.sort(*splits.columns, -pl.col("hits"), "match")
 
 
 def _filler_counts(selection: Selection, options: Search, splits: pl.DataFrame) -> pl.DataFrame:

@@ -14,6 +14,7 @@ Pick = Literal[
     "attribute",  # of tokens: word, lemma, pos
     "coding",
     "corpus",
+    "document",
     "field",  # one field of the documents or regions
     "fields",  # several of them
     "file",

@@ -87,9 +87,24 @@ def running_text(corpus: StoredCorpus, starts: Ints, stops: Ints) -> pl.Series:
         return pl.concat([running_text(corpus, starts[half], stops[half]) for half in halves])
     checkpoint()
     words, spaced = shown_words(corpus, spans(starts, stops))
-    pieces = (words + pl.Series(["", " "]).gather(spaced.view(np.uint8))).to_arrow()
-    lists = pl.Series(pa.LargeListArray.from_arrays(np.append(0, ends), pieces))
-    return lists.list.join("").str.strip_suffix(" ")
+    pieces = words + pl.Series(["", " "]).gather(spaced.view(np.uint8))
+    return _joined(pieces, ends, "").str.strip_suffix(" ")
+
+
+def _joined(pieces: pl.Series, ends: Ints, separator: str) -> pl.Series:
+    lists = pa.LargeListArray.from_arrays(np.append(0, ends), pieces.to_arrow())
+    return pl.Series(lists).list.join(separator)
+
+
+def whole_matches(hits: Hits, attribute: str) -> pl.Series:
+    """For each hit, the types of all its tokens, with a space between them."""
+    ends = np.cumsum(hits.end + 1 - hits.start, dtype=np.int64)
+    if len(ends) > 1 and ends[-1] > _TOKENS_AT_ONCE:
+        halves = (slice(len(ends) // 2), slice(len(ends) // 2, None))
+        return pl.concat([whole_matches(hits.take(half), attribute) for half in halves])
+    checkpoint()
+    codes = hits.corpus.codes.take(spans(hits.start, hits.end + 1))
+    return _joined(hits.corpus.lexicon[attribute].texts(codes), ends, " ").alias("match")
 
 
 class Concordance(Rows):
@@ -99,6 +114,7 @@ class Concordance(Rows):
         self.hits = hits
         self.width = width or Width()
         self.attribute = attribute
+        self.sorted_by = ""  # the sort keys, whose words a terminal shows in colour
 
     def __len__(self) -> int:
         return len(self.hits)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,43 @@ from workbench.query.values import folded
 _CONTEXT_KEYS = 5  # how many tokens `before`, `after` and `text` compare
 _KEY = re.compile(r"(?P<name>[-+]?\w+)(?:[.:](?P<attribute>\w+))?(?:\s+(?P<order>asc|desc))?")
 _OFFSET = re.compile(r"(?P<side>[LlRr+-])(?P<distance>[1-9]\d{0,2})")
+
+
+@dataclass(frozen=True)
+class SortKey:
+    name: str
+    attribute: str = "word"
+    descending: bool = False
+
+    def __str__(self) -> str:
+        attribute = "" if self.attribute == "word" else f".{self.attribute}"
+        return f"{self.name}{attribute}{' desc' if self.descending else ''}"
+
+
+def sort_keys(text: str) -> list[SortKey]:
+    """Read keys such as `verb.lemma, R1, year desc`."""
+    keys = []
+    for key in text.split(",") if text else []:
+        found = _KEY.fullmatch(key.strip())
+        if not found:
+            raise WorkbenchError(
+                f"'{key}' is not a sort key. Write L1, R2.pos, verb.lemma or year desc."
+            )
+        keys.append(SortKey(found["name"], found["attribute"] or "word", found["order"] == "desc"))
+    return keys
+
+
+def compared_tokens(hits: Hits, keys: str) -> list[list[Ints]]:
+    """For each level of sorting by tokens, the positions that it compares in each hit, or -1.
+
+    `before` and `after` are one level for each token, and `text` is one level in all.
+    """
+    levels: list[list[Ints]] = []
+    for key in sort_keys(keys):
+        if key.name in hits.slots or key.name not in hits.columns:
+            places = _token_positions(hits, key.name) or []
+            levels += [places] if key.name == "text" else [[at] for at in places]
+    return levels
 
 
 def _ranks(values: pl.Series) -> Ints:
@@ -69,14 +107,9 @@ def _columns(hits: Hits, name: str, attribute: str) -> Iterator[Ints]:
 def sorted_hits(hits: Hits, keys: str) -> Hits:
     """Sort by keys such as `verb.lemma, R1, year desc`. Ties keep their order."""
     columns: list[Ints] = []
-    for key in keys.split(","):
-        found = _KEY.fullmatch(key.strip())
-        if not found:
-            raise WorkbenchError(
-                f"'{key}' is not a sort key. Write L1, R2.pos, verb.lemma or year desc."
-            )
-        sign = -1 if found["order"] == "desc" else 1
-        columns += [sign * c for c in _columns(hits, found["name"], found["attribute"] or "word")]
+    for key in sort_keys(keys):
+        sign = -1 if key.descending else 1
+        columns += [sign * column for column in _columns(hits, key.name, key.attribute)]
     frame = pl.DataFrame({str(number): column for number, column in enumerate(columns)})
     order = frame.select(pl.arg_sort_by(frame.columns, maintain_order=True))
     return hits.take(order.to_series().to_numpy())

@@ -18,7 +18,8 @@ from ..views.paged import PagedView
 class LinesView(PagedView):
     """The hit is in bold, and its slots are underlined. Enter shows the passage, its metadata and
     its tree. A click on L1, R2 or another name in the header sorts by it, and the words that the
-    lines are sorted by have its colour. `c` starts coding: the keys 1 to 9 then give a line its value and move to the next.
+    lines are sorted by have its colour. `c` starts coding: the keys 1 to 9 then give a line its
+    value and move to the next.
     """
 
     HELP = " ".join(str(__doc__).split())

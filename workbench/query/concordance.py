@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 
 from workbench.core.arrays import Ints, Mask, region_of, spans
 from workbench.core.errors import WorkbenchError
@@ -92,6 +91,8 @@ def running_text(corpus: StoredCorpus, starts: Ints, stops: Ints) -> pl.Series:
 
 
 def _joined(pieces: pl.Series, ends: Ints, separator: str) -> pl.Series:
+    import pyarrow as pa  # late, since a count does not need it
+
     lists = pa.LargeListArray.from_arrays(np.append(0, ends), pieces.to_arrow())
     return pl.Series(lists).list.join(separator)
 

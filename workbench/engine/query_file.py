@@ -25,18 +25,23 @@ def with_query_read(declared: type[Parameters], values: Mapping[str, Any]) -> di
     """A command's values, with the file's text as `query`. So a session holds the text."""
     if QUERY_FILE.name not in values or not takes_query_file(declared):
         return dict(values)
-    from workbench.formats.tables.sheet import read_text
-    from workbench.query.trees.text import self_contained
-
     rest = dict(values)
     if (name := rest.pop(QUERY_FILE.name)) is None:
         return rest
     if rest.get("query") is not None:
         raise WorkbenchError("Give a QUERY or --query-file, not both.")
+    return rest | {"query": read_query(name)}
+
+
+def read_query(name: str) -> str:
+    """The query in a file. A tree query gets the text of its definition files too."""
+    from workbench.formats.tables.sheet import read_text
+    from workbench.query.trees.text import self_contained
+
     path = user_path(name)
     if path.is_file() and path.stat().st_size > _LONGEST:
         raise WorkbenchError(f"{path} is too large: a query's file may have up to 1 MB.")
     text = "\n".join(read_text(path).splitlines()).strip()
     if not text:
         raise WorkbenchError(f"{path} is empty. Write the query into it.")
-    return rest | {"query": self_contained(text, path.parent)}
+    return self_contained(text, path.parent)

@@ -12,6 +12,7 @@ from lark import Token as Lexeme
 
 from workbench.core.errors import QueryError
 from workbench.query import tree
+from workbench.query.grammars import lalr_parser
 from workbench.query.syntax_errors import syntax_error
 
 MAX_QUERY_LENGTH = 200_000
@@ -248,8 +249,7 @@ class _Builder(lark.Transformer[Lexeme, Any]):
 
 @cache
 def _parser() -> lark.Lark:
-    grammar = Path(__file__).with_name("cql.lark").read_text(encoding="utf-8")
-    return lark.Lark(grammar, parser="lalr", transformer=_Builder())
+    return lalr_parser(Path(__file__).with_name("cql.lark"), transformer=_Builder())
 
 
 def _check_size(text: str) -> None:

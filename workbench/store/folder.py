@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -45,6 +46,8 @@ def check_name(kind: str, name: str) -> str:
             f"'{name}' cannot name a {kind}. Use up to 64 letters, digits, _ and -, "
             "starting with a letter or a digit."
         )
+    if sys.platform == "win32" and re.fullmatch(r"(?i)aux|con|nul|prn|(com|lpt)\d", name):
+        raise WorkbenchError(f"Windows keeps the name '{name}' for a device. Choose another.")
     return name
 
 

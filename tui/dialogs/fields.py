@@ -35,6 +35,15 @@ class _Switch(Checkbox):
         return self.render().cell_length
 
 
+class _ListLine(TextLine):
+    """The line of a field that has a list."""
+
+    takes_free_text = True
+
+    def space_is_a_key(self) -> bool:
+        return not self.takes_free_text or self.selected_text == self.value
+
+
 class _Arrow(Label):
     def on_click(self, event: events.Click) -> None:
         event.stop()
@@ -90,14 +99,22 @@ class Field(Horizontal):
             hint = option.metavar.lower().replace("query", "search")
         else:
             hint = "needed" if option.required else self._default
-        self._lines.append(TextLine(text, hint, compact=True, suggester=suggester))
-        return self._lines[-1]
+        line = (_ListLine if self.has_list else TextLine)(
+            text, hint, compact=True, suggester=suggester
+        )
+        if isinstance(line, _ListLine):
+            line.takes_free_text = not option.choices
+        self._lines.append(line)
+        return line
 
     def compose(self) -> ComposeResult:
         yield Label(self.option.label, classes="name", markup=False)
         with self._column:
             yield from [self._switch] if self._switch else self._lines
         yield _Arrow(" ▾") if self.has_list else Label("  ")
+
+    def on_text_line_space_pressed(self) -> None:
+        self.post_message(self.ListWanted(self))
 
     def on_input_changed(self) -> None:
         if self.option.repeated and all(line.value for line in self._lines):

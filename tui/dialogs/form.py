@@ -16,6 +16,7 @@ from workbench.core.step import Parameters, Step
 from ..jobs import Jobs
 from ..views.advice import worded
 from ..views.status import Activity, Plain
+from ..views.text_line import TextLine
 from .fields import Field
 from .picker import Picker
 
@@ -110,22 +111,14 @@ class Form(ModalScreen[None]):
         ancestors = self.focused.ancestors if self.focused else []
         return next((node for node in ancestors if isinstance(node, Field)), None)
 
-    @property
-    def _space_opens_list(self) -> bool:
-        """Where a space could be part of the text, it is typed, unless the line is empty."""
-        field, line = self._field, self.focused
-        if not (field and field.has_list and isinstance(line, Input)):
-            return False
-        return bool(field.option.choices) or line.selected_text == line.value
-
     def _show_keys(self) -> None:
         field, keys = self._field, ["enter runs"]
         if field is None and self.focused:
             keys = ["enter unfolds" if self._more.collapsed else "enter folds"]
         elif field and field.option.switch:
             keys.append("space ticks")
-        elif field and field.has_list:
-            keys.append(f"{'space' if self._space_opens_list else 'ctrl+o'} opens the list")
+        elif field and field.has_list and isinstance(line := self.focused, TextLine):
+            keys.append(f"{'space' if line.space_is_a_key() else 'ctrl+o'} opens the list")
         self._activity.tick(" · ".join([*keys, "↑↓ move", "esc closes"]))
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
@@ -144,13 +137,6 @@ class Form(ModalScreen[None]):
     @property
     def values(self) -> dict[str, Any]:
         return {name: field.value for name, field in self.fields.items() if field.value is not None}
-
-    async def on_event(self, event: events.Event) -> None:
-        """A binding for the space bar would never be asked, since an input takes all characters."""
-        if isinstance(event, events.Key) and event.key == "space" and self._space_opens_list:
-            self.action_pick()
-        else:
-            await super().on_event(event)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         """On "More options", Enter unfolds them."""
@@ -178,6 +164,10 @@ class Form(ModalScreen[None]):
         self.action_submit()
 
     def action_submit(self) -> None:
+        """Enter overtakes the keys that the field has yet to handle, so wait for those."""
+        (self.focused or self).call_later(self.call_later, self._send)
+
+    def _send(self) -> None:
         self.draft = self.values
         self.fault("")
         self._submit(self)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from typing import ClassVar, TypeVar
 
 from rich.text import Text
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
@@ -14,6 +13,7 @@ from textual.widgets import Input, OptionList
 from workbench.output.text import printable
 
 from ..views.status import Plain
+from ..views.text_line import TextLine
 
 Choice = tuple[str, str]  # a name and a description
 Answer = TypeVar("Answer")
@@ -28,6 +28,7 @@ class ListDialog(ModalScreen[Answer | None]):
     """
 
     KEYS = "↑↓ move · enter chooses · esc cancels"
+    LINE = TextLine
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss(None)", "Cancel"),
         Binding("up", "list('cursor_up')", show=False),
@@ -39,7 +40,7 @@ class ListDialog(ModalScreen[Answer | None]):
     def __init__(self, heading: str, choices: Sequence[Choice], *, stacked: bool = False) -> None:
         super().__init__()
         self.heading, self.about = Plain(heading, classes="heading"), Plain(classes="chosen")
-        self.line = Input(placeholder="Type to narrow the list", compact=True)
+        self.line = self.LINE(placeholder="Type to narrow the list", compact=True)
         self._choices, self._stacked = choices, stacked
         self._shown: list[Choice] = []
         self._width = 0
@@ -137,6 +138,11 @@ class Picker(ListDialog[str]):
         self.dismiss(name)
 
 
+class _TickingLine(TextLine):
+    def space_is_a_key(self) -> bool:
+        return True
+
+
 class MultiPicker(ListDialog[list[str]]):
     """The dialog returns the ticked names, in the order in which they were ticked.
 
@@ -145,6 +151,7 @@ class MultiPicker(ListDialog[list[str]]):
     """
 
     KEYS = "space ticks · enter accepts · ↑↓ move · esc cancels"
+    LINE = _TickingLine
 
     def __init__(
         self,
@@ -168,12 +175,9 @@ class MultiPicker(ListDialog[list[str]]):
             mark = str(self._ticked.index(choice[0]) + 1) if self._most else "✓"
         return Text(f"[{mark}] ") + super().entry(choice)
 
-    async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key) and event.key == "space":
-            if self.highlighted is not None:
-                self.chosen(self.highlighted)
-        else:
-            await super().on_event(event)
+    def on_text_line_space_pressed(self) -> None:
+        if self.highlighted is not None:
+            self.chosen(self.highlighted)
 
     def chosen(self, name: str) -> None:
         self._is_changed = True

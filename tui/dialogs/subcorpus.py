@@ -41,7 +41,7 @@ class SubcorpusPicker(ListDialog[str]):
         with suppress(WorkbenchError):  # an unknown name is shown as it is
             where = bare_condition(expanded(state.folder, corpus, where))
         self._conditions = Conditions.parse(where, self._fields)
-        self._size = ""
+        self._measured = ""
         super().__init__(f"Which texts of {self._corpus.name}?", self._entries())
 
     def on_mount(self) -> None:
@@ -72,10 +72,10 @@ class SubcorpusPicker(ListDialog[str]):
         ]
 
     def describe(self) -> None:
-        self.about.say(self._size)
+        self.about.say(self._measured)
 
     def _tell(self, text: str) -> None:
-        self._size = worded(text)
+        self._measured = worded(text)
         self.describe()
 
     def _measure(self) -> None:

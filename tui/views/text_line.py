@@ -1,6 +1,7 @@
 """An input of one line that can hold a text of several."""
 
 from textual import events
+from textual.message import Message
 from textual.widgets import Input
 
 from workbench.output.text import printable
@@ -14,6 +15,18 @@ def on_one_line(text: str) -> str:
 
 class TextLine(Input):
     """A pasted line break is shown as ↵, and `text` has it again."""
+
+    class SpacePressed(Message):
+        pass
+
+    def space_is_a_key(self) -> bool:
+        """Whether the space bar now posts SpacePressed, and types nothing."""
+        return False
+
+    async def _on_key(self, event: events.Key) -> None:
+        if event.key == "space" and self.space_is_a_key():
+            event.stop().prevent_default()
+            self.post_message(self.SpacePressed())
 
     @property
     def text(self) -> str:

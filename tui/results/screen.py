@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
 from textual.screen import Screen
 from textual.widgets import Footer, Tab, Tabs
 
@@ -34,6 +35,12 @@ from ..views.status import Activity, Plain
 from ..views.table import TableView
 
 _LAYOUTS = ("both", "figure", "table")
+_HEADING_KEYS = (
+    ("g", "figure", "Figure"),
+    ("z", "zoom", "Zoom"),
+    ("p", "plot", "Save"),
+    ("b", "notes", "Notes"),
+)
 _SHOWN_BEFORE = 65  # characters before a hit, so that it lies within the two lines in view
 
 
@@ -112,6 +119,9 @@ def _line_of(row: dict[str, Any] | None) -> Text:
 
 class ResultScreen(Screen[None]):
     DEFAULT_CSS = """
+    ResultScreen .heading { height: 1; background: $panel; }
+    ResultScreen .heading .title { width: 1fr; }
+    ResultScreen .heading .figure-keys { width: auto; padding: 0 1; }
     ResultScreen .finding { padding: 0 1; max-height: 6; }
     ResultScreen Plain.line { padding: 0 1; min-height: 2; max-height: 2; background: $panel; }
     """
@@ -119,13 +129,14 @@ class ResultScreen(Screen[None]):
         Binding("escape", "back", "Back"),
         Binding("right_square_bracket", "table(1)", "Table", key_display="]"),
         Binding("left_square_bracket", "table(-1)", "Previous table", show=False),
-        Binding("g", "figure", "Figure"),
-        Binding("z", "zoom", "Zoom"),
-        Binding("e", "export", "Export"),
-        Binding("p", "plot", "Save figure"),
-        Binding("q", "query", "Search for it"),
+        Binding("q", "query", "Search"),
         Binding("a", "analyse", "Analyse"),
         Binding("o", "options", "Options"),
+        Binding("e", "export", "Export"),
+        # The footer has no room for these at 80 columns, so the heading shows them.
+        Binding("g", "figure", "Next figure", show=False),
+        Binding("z", "zoom", "Zoom", show=False),
+        Binding("p", "plot", "Save the figure", show=False),
         Binding("b", "notes", "All notes", show=False),
         Binding("y", "copy(False)", "Copy as a command", show=False),
         Binding("Y", "copy(True)", "Copy as Python", show=False),
@@ -153,11 +164,12 @@ class ResultScreen(Screen[None]):
         self._tabs.can_focus = False
         self._notes = Advice(classes="notes")
         self._analysis = result.provenance.analysis if result.provenance else None
+        self._keys = Plain(classes="figure-keys")
         self._line = Plain(classes="line")
         self._activity = Activity(state.jobs)
 
     def compose(self) -> ComposeResult:
-        yield Plain(self._heading, classes="title")
+        yield Horizontal(Plain(self._heading, classes="title"), self._keys, classes="heading")
         yield Plain(worded(self.result.finding, self._analysis), classes="finding")
         yield self.plot
         yield self._tabs
@@ -179,7 +191,7 @@ class ResultScreen(Screen[None]):
 
     def _show_table(self) -> None:
         rows = self.result.rows(self._table)
-        self._notes.say("\n".join(self.result.notes_after_finding(self._table)), self._analysis)
+        self._notes.say(" ".join(self.result.notes_after_finding(self._table)), self._analysis)
         if isinstance(rows, Concordance):
             self.lines.values = {"corpus": rows.hits.corpus.name, "query": f"{STEP}lines"}
             self.lines.show(None, rows)
@@ -216,6 +228,11 @@ class ResultScreen(Screen[None]):
     def on_resize(self) -> None:
         if self.result.figures:
             self.plot.show(self._shown_page.panels)
+        keys = Text()
+        for key, action, label in _HEADING_KEYS:
+            if self.check_action(action, ()):
+                keys.append(f" {key}", "bold").append(f" {label}")
+        self._keys.say(keys)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         provenance = self.result.provenance
@@ -228,6 +245,7 @@ class ResultScreen(Screen[None]):
                 provenance and self.table.display and "query" in (self.table.current or {})
             ),
             "analyse": bool(provenance and "corpus" in provenance.parameters),
+            "notes": bool(self.result.notes or self.result.finding),
             "options": bool(provenance),
             "copy": bool(provenance),
         }.get(action, True)

@@ -28,14 +28,10 @@ def frequency_finding(result: Result, options: "Frequency") -> Finding:
     table = result["frequency"]
     keys = [key for key in _KEYS if key in table]
     by_share = "share" in table and table["share"].count() > 0
-    measures = ["share"] if by_share else ["per_million", "per_million_held"]
-    if by_share:
-        measures.append("per_million")
-    elif keys:
-        measures.remove("per_million_held")
+    measures = ["share", "per_million"] if by_share else ["per_million", "types", "hapaxes"]
     finding = Finding(
         columns={
-            "frequency": ["period", *keys, "hits", *measures, *([] if by_share else ["types"])],
+            "frequency": ["period", *keys, "hits", *measures],
             "differences": [*_DIFFERENCES, *(["series", "against"] if keys else [])],
         },
         figure="share" if by_share else "",

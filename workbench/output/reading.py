@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import polars as pl
@@ -14,6 +14,7 @@ GAP = 2  # between columns, in a terminal's cells
 _SAMPLED_ROWS = 200  # the number of decimals suits the first rows, which are the ones in view
 _POSITIONS = ("cpos", "cpos_end", "head", "sentence")  # labels, with no thousands separator
 _P_VALUES = ("p_value", "q_value")
+_LAST_YEAR = 2_999  # a column of smaller numbers may hold years, and so gets no separator
 _MOST_DECIMALS = 5
 _NARROWEST_TEXT = 8
 
@@ -29,18 +30,20 @@ class NumberFormat:
         """One format for a column, and for the `ends` of its interval."""
         if name.endswith(_P_VALUES) and values.dtype.is_float():
             return cls(".3f", "0.001", is_p_value=True)
-        sizes = [each.cast(pl.Float64).abs() for each in (values, *ends)]
-        sizes = [each.filter(each.is_finite() & (each > 0)) for each in sizes]
-        # Four digits go without a separator, since they may be a year.
-        is_large = name not in _POSITIONS and any((each >= 9_999.5).any() for each in sizes)
+        numbers = [each.cast(pl.Float64) for each in (values, *ends)]
+        is_large = name not in _POSITIONS and any(
+            (each.is_finite() & ~each.is_between(-9_999, _LAST_YEAR)).any() for each in numbers
+        )
         separator = "," if is_large else ""
         if values.dtype.is_integer() and all(each.dtype.is_integer() for each in ends):
             return cls(f"{separator}d")
+        sizes = [each.head(100 * _SAMPLED_ROWS).abs() for each in numbers]
+        sizes = [each.filter(each.is_finite() & (each > 0)) for each in sizes]
         first = (sizes[0] if len(sizes[0]) else pl.concat(sizes)).head(_SAMPLED_ROWS).sort()
         if not len(first) or values.dtype.is_integer():
             return cls(f"z{separator}.0f")
         typical, small = first[len(first) // 2], first[len(first) // 10]
-        if not 1e-3 <= typical < 1e15:
+        if first[-1] < 1e-3 or typical >= 1e15:
             return cls(".1e")
         decimals = max(2 - _magnitude(typical), -_magnitude(small), 0)
         if decimals and not ends and (first == first.round()).all() and typical > 1:
@@ -117,7 +120,8 @@ def reading_columns(table: pl.DataFrame, first: Sequence[str] = ()) -> list[Colu
         return table.is_empty() or any(table[name].null_count() < table.height for name in names)
 
     wanted = [name for name in first if name in table.columns and has_values(name)]
-    columns = []
+    columns: list[Column] = []
+    blank: list[Column] = []  # they tell nothing, and so come last
     for name in dict.fromkeys([*wanted, *table.columns]):
         if name in ends:
             continue
@@ -125,15 +129,13 @@ def reading_columns(table: pl.DataFrame, first: Sequence[str] = ()) -> list[Colu
         number_format = None
         if _is_number(values):
             number_format = NumberFormat.of(name, values, [table[end] for end in pair])
-        columns.append(Column(name, printable(name), (name,), number_format, name in wanted))
-        if pair:
-            is_wanted = name in wanted and has_values(*pair)
-            is_wanted &= table.is_empty() or not table[pair[0]].equals(table[pair[1]])
-            header = (
-                "interval" if is_wanted or name not in wanted else printable(f"{name} interval")
-            )
-            columns.append(Column(name, header, pair, number_format, is_wanted))
-    return sorted(columns, key=lambda column: not column.is_wanted)
+        column = Column(name, printable(name), (name,), number_format, name in wanted)
+        (columns if has_values(name) or not wanted else blank).append(column)
+        if pair and (table.is_empty() or not table[pair[0]].equals(table[pair[1]])):
+            columns.append(replace(column, header="interval", sources=pair))
+        elif pair:
+            blank.append(Column(name, printable(f"{name} interval"), pair, number_format))
+    return [*columns, *blank]
 
 
 def fitted_widths(widths: Mapping[Column, int], room: int) -> dict[Column, int]:

@@ -77,9 +77,8 @@ async def test_an_import_is_picked_previewed_and_run(workspace, tmp_path, monkey
     (tmp_path / "texts" / "letter_1857.vrt").write_text("<s>\nDear\tJJ\tdear\nSir\tNN\tsir\n</s>\n")
     monkeypatch.chdir(tmp_path / "texts")
     async with using(workspace) as user:
-        await user.press("down", "enter")
-        await user.pilot.pause(0.3)
-        await user.press("enter")
+        await user.press("down", "enter", "space")
+        await user.type("letter", "enter")
         await user.pilot.pause(0.5)
         await user.settle()
         assert "(1857)" in user.screen

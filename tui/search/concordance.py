@@ -127,7 +127,7 @@ class ConcordancePanel(Vertical):
             for name, label in _VIEW.items()
             if name in self.values
         ]
-        self._summary.say(" · ".join(filter(None, [place, self.trend, *settings])))
+        self._summary.say(" · ".join(filter(None, [place, *settings, self.trend])))
 
     def on_paged_view_moved(self) -> None:
         self.summarize()

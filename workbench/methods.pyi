@@ -22,6 +22,7 @@ class WorkspaceMethods:
         variant: Mapping[str, str] | Sequence[str] | None = [],
         predictors: Sequence[str] | None = ['year'],
         errors: Literal['jackknife', 'sandwich'] | None = 'jackknife',
+        variants_from: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
         word_list: Mapping[str, PathName | Iterable[str]] | Sequence[str] | None = [],
         coding: str | None = None,
@@ -36,6 +37,12 @@ class WorkspaceMethods:
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Model the choice between two variants, by logistic regression.
 
@@ -51,6 +58,8 @@ class WorkspaceMethods:
                 write distance(a,b) if there are more slots). Default: year.
             errors: How the standard errors allow for units. sandwich is as in R's vcovCL. Default:
                 jackknife.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             strategy: Which overlapping matches count, as in CQP. Default: standard.
             word_list: A file with one word on each line, for [lemma=$NAME].
             coding: Use the codes of this coding.
@@ -71,6 +80,12 @@ class WorkspaceMethods:
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def check(
@@ -197,6 +212,7 @@ class WorkspaceMethods:
         attribute: str | None = None,
         overwrite: bool | None = False,
         session: str | None = None,
+        query_file: PathName | None = None,
     ) -> Result:
         """Give one code to all hits of a query, or to some fillers.
 
@@ -216,6 +232,7 @@ class WorkspaceMethods:
             attribute: The attribute that --filler is a value of. Default: lemma.
             overwrite: Replace stored codes that have another value.
             session: The session whose step --query names.
+            query_file: Read QUERY from this text file.
         """
 
     def code_show(
@@ -248,6 +265,7 @@ class WorkspaceMethods:
         size: int | None = None,
         hits: int | None = None,
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         slot: str | None = None,
         attribute: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
@@ -264,9 +282,16 @@ class WorkspaceMethods:
         unit: str | None = None,
         hold: Sequence[str] | None = None,
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Rank the words that a construction attracts, or that mark a group or a period.
 
@@ -277,8 +302,8 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus, unless the numbers come from a table.
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             by_period: Compare each period with the others.
             against: Another construction to compare this one with.
             with_: A second slot, whose fillers covary with the first's.
@@ -290,6 +315,8 @@ class WorkspaceMethods:
             size: The corpus's size, for --counts.
             hits: The construction's frequency, if --counts lists only some words.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
                 the only labelled one, else the first.
             attribute: What is counted in the slot. Default: lemma, or word if there are no lemmas.
@@ -314,9 +341,16 @@ class WorkspaceMethods:
             hold: Metadata fields, such as the genre, whose mix is held constant; or none. Default:
                 as `corpus design` shows.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def collocates(
@@ -332,6 +366,7 @@ class WorkspaceMethods:
         within_sentence: bool | None = False,
         min_count: int | None = 1,
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         slot: str | None = None,
         attribute: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
@@ -346,9 +381,16 @@ class WorkspaceMethods:
         tail: Literal['two', 'one'] | None = 'two',
         log_base: Literal['10', 'e', '2'] | None = '10',
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Rank the words that occur near a query's hits, or depend on them.
 
@@ -358,8 +400,8 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus.
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             window: Tokens on each side of the hit. Default: 5.
             left: Tokens to the left. Default: --window.
             right: Tokens to the right. Default: --window.
@@ -370,6 +412,8 @@ class WorkspaceMethods:
             within_sentence: End windows at sentence boundaries.
             min_count: List only collocates with at least this count. Default: 1.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
                 the only labelled one, else the first.
             attribute: What is counted in the slot. Default: lemma, or word if there are no lemmas.
@@ -390,9 +434,16 @@ class WorkspaceMethods:
             tail: Whether Fisher's test is two-sided or one-sided. Default: two.
             log_base: The base of `strength`, which is -log p. Default: 10.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def corpus_annotate(
@@ -526,7 +577,9 @@ class WorkspaceMethods:
     ) -> Result:
         """List the corpora in the workspace.
 
-        A file that is damaged, or that comes from a newer release, is listed with its problem.
+        `file_mb` and `cache_mb` are the megabytes that a corpus and its index in cache/ take on
+        disk. A file that is damaged, or that comes from a newer release, is listed with its
+        problem.
         """
 
     def corpus_redate(
@@ -596,6 +649,93 @@ class WorkspaceMethods:
                 10.
         """
 
+    def corpus_text(
+        self,
+        corpus: str,
+        document: str,
+    ) -> Result:
+        """Show the whole text of one document.
+
+        The table has one row for each paragraph, or for each sentence if the text has no
+        paragraphs. `offset` counts tokens from the start of the document, as the column `hit` of a
+        search does.
+
+        Args:
+            corpus: The corpus.
+            document: The document's name, as a search shows it.
+        """
+
+    def dispersion(
+        self,
+        corpus: str,
+        query: str | Result | Frame | None = None,
+        *,
+        order: Literal['year', 'hits', 'rate'] | None = 'year',
+        top: int | None = 30,
+        variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
+        strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
+        word_list: Mapping[str, PathName | Iterable[str]] | Sequence[str] | None = [],
+        coding: str | None = None,
+        keep: str | None = None,
+        keep_all: bool | None = False,
+        coded: Literal['auto', 'sample', 'exact'] | None = 'auto',
+        where: str | None = None,
+        group: Sequence[str] | None = None,
+        seed: int | None = 1,
+        query_file: PathName | None = None,
+        session: str | None = None,
+        step: str | None = None,
+        note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
+    ) -> Result:
+        """Plot where a query's hits lie in each text, and measure how evenly they are spread.
+
+        The table `texts` has a row for each text with hits. Its column `plot` is the text from
+        start to end, with a bar where it has hits. The table `summary` gives the deviation of
+        proportions (DP): near 0 if the hits are spread as the tokens are, and near 1 if few texts
+        have them all.
+
+        Args:
+            corpus: The corpus.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
+            order: The order of the texts. year: the earliest first. hits: the most hits first.
+                rate: the most hits for their size first. Default: year.
+            top: Number of texts in the figure. Those with the most hits are drawn. Default: 30.
+            variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
+            strategy: Which overlapping matches count, as in CQP. Default: standard.
+            word_list: A file with one word on each line, for [lemma=$NAME].
+            coding: Use the codes of this coding.
+            keep: Use only the hits that meet this SQL condition, such as sense = 'motion'.
+            keep_all: Also include the hits that are coded keep = no.
+            coded: How to count hits that are only partly coded. auto: scale up a sample that
+                workbench drew, and otherwise count exactly. sample: the coded hits are a random
+                sample of each period. exact: never scale up. Default: auto.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
+            group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
+                commas between several.
+            seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
+            session: Record the analysis as a step of this session.
+            step: The step's name. An existing step of that name is replaced.
+            note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
+        """
+
     def divergence(
         self,
         corpus: str,
@@ -623,6 +763,12 @@ class WorkspaceMethods:
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Find the n-grams that are typical of each period, by relative entropy (KLD).
 
@@ -646,8 +792,8 @@ class WorkspaceMethods:
             ignore_case: Count 'The' and 'the' as the same word.
             min_count: Minimum number of hits that a feature must have in total. Default: 1.
             reference: Another corpus to compare with.
-            against: The documents to compare with. Without --where, all others are compared with
-                them.
+            against: The texts to compare with: a saved subcorpus or an SQL condition. Without
+                --where, all others are compared with them.
             where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
                 1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
@@ -672,6 +818,12 @@ class WorkspaceMethods:
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def emerging(
@@ -699,6 +851,12 @@ class WorkspaceMethods:
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Find the verbs that have newly become transitive, and test all verbs for change.
 
@@ -743,6 +901,12 @@ class WorkspaceMethods:
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def frames(
@@ -765,6 +929,12 @@ class WorkspaceMethods:
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Count each verb's active, passive and intransitive uses, by period.
 
@@ -799,6 +969,12 @@ class WorkspaceMethods:
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def frequency(
@@ -810,6 +986,7 @@ class WorkspaceMethods:
         beside: Mapping[str, str] | Sequence[str] | None = [],
         compare: Sequence[str] | None = [],
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         slot: str | None = None,
         attribute: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
@@ -824,9 +1001,16 @@ class WorkspaceMethods:
         unit: str | None = None,
         hold: Sequence[str] | None = None,
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Count a query's hits by period, with their types and hapaxes.
 
@@ -836,13 +1020,15 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus.
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             sample_size: The number of hits to rarefy to. Default: that of the smallest period that
                 has at least a third of the median.
             beside: Another query for the same table and plot.
             compare: Another corpus to run the query on.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
                 the only labelled one, else the first.
             attribute: What is counted in the slot. Default: lemma, or word if there are no lemmas.
@@ -865,9 +1051,16 @@ class WorkspaceMethods:
             hold: Metadata fields, such as the genre, whose mix is held constant; or none. Default:
                 as `corpus design` shows.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def growth(
@@ -882,8 +1075,8 @@ class WorkspaceMethods:
         measure: Literal['rate', 'share'] | None = None,
         early_rate: Literal['auto', 'zero', 'free'] | None = 'auto',
         complete: bool | None = False,
-        engine: Literal['exact', 'stan'] | None = 'exact',
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         slot: str | None = None,
         attribute: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
@@ -898,7 +1091,8 @@ class WorkspaceMethods:
         unit: str | None = None,
         hold: Sequence[str] | None = None,
         counts_model: Literal['bursty', 'poisson'] | None = 'bursty',
-        draws: int | None = 1000,
+        engine: Literal['auto', 'exact', 'stanli', 'stan'] | None = 'auto',
+        draws: int | None = None,
         rules: Literal['default', 'paper'] | None = 'default',
         bare_participles: Literal['ignored', 'passive', 'intransitive'] | None = 'ignored',
         correct: Mapping[str, str] | Sequence[str] | None = [],
@@ -907,9 +1101,16 @@ class WorkspaceMethods:
         min_verb_share: float | None = 0.1,
         max_repeats: int | None = 2,
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Fit a logistic growth curve to a query, to verb frames or to your own series.
 
@@ -921,8 +1122,8 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus, unless the numbers come from a table.
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             series: In place of a corpus, a table with the columns year, count, size and perhaps
                 series.
             fillers: Fit one curve for each of the N most frequent fillers of the slot.
@@ -934,9 +1135,9 @@ class WorkspaceMethods:
                 estimated. auto: zero for a rate that seems to rise from zero, and otherwise free.
                 Default: auto.
             complete: The share goes all the way from 0 to 1, or back: the classic S-curve.
-            engine: exact integrates the posterior on a grid. stan samples it with Stan. Default:
-                exact.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
                 the only labelled one, else the first.
             attribute: What is counted in the slot. Default: lemma, or word if there are no lemmas.
@@ -961,6 +1162,9 @@ class WorkspaceMethods:
             counts_model: bursty allows for words that come in bursts, and for the habits of units.
                 poisson takes tokens as independent, as Hou & Smith do, and gives intervals that are
                 too narrow. Default: bursty.
+            engine: exact integrates the posterior on a grid. stanli samples it with Stan, and needs
+                no compiler. stan does the same with PyStan. auto: stanli where Stan is needed, as
+                for --draws, and otherwise exact. Default: auto.
             draws: Number of draws in each of Stan's 4 chains. Default: 1000.
             rules: paper follows Hou & Smith: a passive that keeps an object is active, and a verb
                 shares its object with every later verb that is coordinated with it. Default:
@@ -976,9 +1180,16 @@ class WorkspaceMethods:
             max_repeats: Ignore a sentence that occurs more often than this in one document. 0 keeps
                 all. Default: 2.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def import_corpus(
@@ -1061,6 +1272,12 @@ class WorkspaceMethods:
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Rank the words that set one part of a corpus apart from another, or from another corpus.
 
@@ -1073,8 +1290,8 @@ class WorkspaceMethods:
             attribute: What is counted. Default: lemma, or word if there are no lemmas.
             min_count: List only words with at least this count in both parts together. Default: 1.
             reference: Another corpus to compare with.
-            against: The documents to compare with. Without --where, all others are compared with
-                them.
+            against: The texts to compare with: a saved subcorpus or an SQL condition. Without
+                --where, all others are compared with them.
             where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
                 1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
@@ -1087,6 +1304,12 @@ class WorkspaceMethods:
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def passive_lag(
@@ -1094,7 +1317,7 @@ class WorkspaceMethods:
         corpus: str,
         *,
         verb: Sequence[str] | None = [],
-        engine: Literal['exact', 'stan'] | None = 'exact',
+        hierarchical: bool | None = False,
         adjust: bool | None = True,
         window: int | None = 5,
         min_passive_ratio: float | None = 0.2,
@@ -1115,11 +1338,18 @@ class WorkspaceMethods:
         unit: str | None = None,
         hold: Sequence[str] | None = None,
         counts_model: Literal['bursty', 'poisson'] | None = 'bursty',
-        draws: int | None = 1000,
+        engine: Literal['auto', 'exact', 'stanli', 'stan'] | None = 'auto',
+        draws: int | None = None,
         seed: int | None = 1,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Measure how much later the passive of a new transitive verb arrives than its active.
 
@@ -1130,8 +1360,8 @@ class WorkspaceMethods:
         Args:
             corpus: The corpus.
             verb: These verbs, in place of the new ones. Separate them with commas.
-            engine: stan adds a hierarchical model of all verbs, which estimates the mean lag.
-                Default: exact.
+            hierarchical: Add one model of all verbs, which estimates the mean lag. It is sampled
+                with Stan, so --engine stanli or stan adds it too.
             adjust: Allow for the general rise or fall of each voice, as the other verbs show it.
             window: Number of years in the rolling rates of the threshold and the figure. Default:
                 5.
@@ -1169,11 +1399,20 @@ class WorkspaceMethods:
             counts_model: bursty allows for words that come in bursts, and for the habits of units.
                 poisson takes tokens as independent, as Hou & Smith do, and gives intervals that are
                 too narrow. Default: bursty.
+            engine: exact integrates the posterior on a grid. stanli samples it with Stan, and needs
+                no compiler. stan does the same with PyStan. auto: stanli where Stan is needed, as
+                for --draws, and otherwise exact. Default: auto.
             draws: Number of draws in each of Stan's 4 chains. Default: 1000.
             seed: Seed for the random numbers in this step. Default: 1.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def periodize(
@@ -1191,6 +1430,7 @@ class WorkspaceMethods:
         resamples: int | None = 100,
         series: PathName | Frame | None = None,
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         slot: str | None = None,
         attribute: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
@@ -1205,9 +1445,16 @@ class WorkspaceMethods:
         unit: str | None = None,
         hold: Sequence[str] | None = None,
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Find the stages in a construction's history, by clustering neighbouring periods (VNC).
 
@@ -1219,8 +1466,8 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus, unless the numbers come from a table.
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             by: What to compare periods by. Several of the first four may be combined. Default:
                 frequency.
             vectors: For --by meaning. A model of word vectors. Default: one that is built from the
@@ -1238,6 +1485,8 @@ class WorkspaceMethods:
             series: In place of a corpus, a table: year,value; year,count,size; year and several
                 columns; or year,feature,value.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
                 the only labelled one, else the first.
             attribute: What is counted in the slot. Default: lemma, or word if there are no lemmas.
@@ -1260,9 +1509,16 @@ class WorkspaceMethods:
             hold: Metadata fields, such as the genre, whose mix is held constant; or none. Default:
                 as `corpus design` shows.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def priming(
@@ -1282,6 +1538,7 @@ class WorkspaceMethods:
         items: str | None = None,
         landmarks: int | None = 5000,
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         slot: str | None = None,
         attribute: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
@@ -1296,9 +1553,16 @@ class WorkspaceMethods:
         unit: str | None = None,
         hold: Sequence[str] | None = None,
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Test whether one use of a form primes the next, and whether it does so asymmetrically.
 
@@ -1310,8 +1574,8 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus.
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             map: Map the lines. Predictions 2 to 4 need the map.
             min_distance: Minimum number of tokens from the start of a prime to the start of its
                 target. Default: 20.
@@ -1330,6 +1594,8 @@ class WorkspaceMethods:
             landmarks: Maximum number of lines that are scaled exactly. Any further lines are placed
                 by their distances to these. Default: 5000.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
                 the only labelled one, else the first.
             attribute: What is counted in the slot. Default: lemma, or word if there are no lemmas.
@@ -1352,9 +1618,16 @@ class WorkspaceMethods:
             hold: Metadata fields, such as the genre, whose mix is held constant; or none. Default:
                 as `corpus design` shows.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def probe(
@@ -1372,6 +1645,7 @@ class WorkspaceMethods:
         equal_lists: bool | None = True,
         pieces: int | None = 512,
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         slot: str | None = None,
         attribute: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
@@ -1386,9 +1660,16 @@ class WorkspaceMethods:
         tail: Literal['two', 'one'] | None = 'two',
         log_base: Literal['10', 'e', '2'] | None = '10',
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Ask a masked language model what fills a slot, and compare that with the collexemes.
 
@@ -1399,8 +1680,8 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus, unless the numbers come from a table.
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             sentences: A file to use in place of a corpus. Each line is a sentence with [MASK] in
                 it.
             model: A name on the Hugging Face hub, or a folder. Default:
@@ -1417,6 +1698,8 @@ class WorkspaceMethods:
             pieces: Maximum number of word pieces in a sentence. A longer one is cut around the
                 mask. Default: 512.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
                 the only labelled one, else the first.
             attribute: What is counted in the slot. Default: lemma, or word if there are no lemmas.
@@ -1437,9 +1720,16 @@ class WorkspaceMethods:
             tail: Whether Fisher's test is two-sided or one-sided. Default: two.
             log_base: The base of `strength`, which is -log p. Default: 10.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def search(
@@ -1448,11 +1738,13 @@ class WorkspaceMethods:
         query: str | Result | Frame | None = None,
         *,
         count: bool | None = False,
+        matches: bool | None = False,
         sort: str | None = None,
         sample: int | None = None,
         per_period: bool | None = False,
         context: int | str | None = '10',
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         slot: str | None = None,
         attribute: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
@@ -1465,9 +1757,16 @@ class WorkspaceMethods:
         group: Sequence[str] | None = None,
         periods: int | str | Sequence[int | Span] | None = None,
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Find a pattern, and show its hits as a concordance.
 
@@ -1476,9 +1775,11 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus.
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             count: Only count the hits.
+            matches: Count the whole matches, in place of listing the hits. Capitals and spellings
+                are not told apart, unless --attribute is word.
             sort: Sort keys, separated by commas: a position (L1, R2.pos), before, text, after, a
                 slot (verb.lemma), a metadata field or a code. Add ' desc' to reverse a key.
             sample: Draw a random sample of N hits.
@@ -1486,6 +1787,8 @@ class WorkspaceMethods:
             context: The context on each side: a number of tokens (10), or of sentences (1s is the
                 hit's own sentence). Default: 10.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
                 the only labelled one, else the first.
             attribute: What is counted in the slot. Default: lemma, or word if there are no lemmas.
@@ -1504,9 +1807,16 @@ class WorkspaceMethods:
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
                 of an earlier periodize step.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def session_diff(
@@ -1670,6 +1980,7 @@ class WorkspaceMethods:
         unmatched: bool | None = False,
         scheduler: str | None = None,
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
         word_list: Mapping[str, PathName | Iterable[str]] | Sequence[str] | None = [],
         coding: str | None = None,
@@ -1680,9 +1991,16 @@ class WorkspaceMethods:
         group: Sequence[str] | None = None,
         periods: int | str | Sequence[int | Span] | None = None,
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Find the sentences that a language model puts closest to some examples.
 
@@ -1695,8 +2013,8 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus.
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             examples: A file with one example sentence on each line.
             model: A name on the Hugging Face hub, or a folder. Default:
                 sentence-transformers/all-MiniLM-L6-v2.
@@ -1705,6 +2023,8 @@ class WorkspaceMethods:
             unmatched: Rank only the sentences without a hit, to see what QUERY misses.
             scheduler: Compute the vectors on the Dask cluster at this address.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             strategy: Which overlapping matches count, as in CQP. Default: standard.
             word_list: A file with one word on each line, for [lemma=$NAME].
             coding: Use the codes of this coding.
@@ -1720,9 +2040,16 @@ class WorkspaceMethods:
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
                 of an earlier periodize step.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def spelling_apply(
@@ -1801,6 +2128,26 @@ class WorkspaceMethods:
             replace: Replace a speller of that name.
         """
 
+    def spelling_list(
+        self,
+    ) -> Result:
+        """List the spellers that were learned in this workspace.
+
+        Each can be named with --spelling. The speller for English is built in, and is not listed.
+        """
+
+    def spelling_remove(
+        self,
+        speller: str,
+    ) -> Result:
+        """Delete a learned speller.
+
+        Corpora keep the norms that it gave them. To extend one of them, learn the speller again.
+
+        Args:
+            speller: The speller.
+        """
+
     def spellings(
         self,
         corpus: str,
@@ -1808,6 +2155,7 @@ class WorkspaceMethods:
         *,
         attribute: str | None = None,
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         slot: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
         word_list: Mapping[str, PathName | Iterable[str]] | Sequence[str] | None = [],
@@ -1819,9 +2167,16 @@ class WorkspaceMethods:
         group: Sequence[str] | None = None,
         periods: int | str | Sequence[int | Span] | None = None,
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """List the spellings of a word by period.
 
@@ -1830,10 +2185,12 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus.
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             attribute: The attribute whose values are listed. Default: lc.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
                 the only labelled one, else the first.
             strategy: Which overlapping matches count, as in CQP. Default: standard.
@@ -1851,22 +2208,36 @@ class WorkspaceMethods:
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
                 of an earlier periodize step.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def sql(
         self,
-        query: str,
+        query: str | None = None,
         *,
         y: str | None = None,
         x: str | None = None,
         split: str | None = None,
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> pl.DataFrame:
         """Run SQL on the corpora, models, codings and your own tables.
 
@@ -1881,9 +2252,16 @@ class WorkspaceMethods:
             x: The column on the x axis. Default: the first column.
             split: Draw one series for each value of this column.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def subcorpus_list(
@@ -1940,6 +2318,7 @@ class WorkspaceMethods:
         phrases: int | None = 10,
         reference_query: str | None = None,
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         slot: str | None = None,
         attribute: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
@@ -1963,9 +2342,16 @@ class WorkspaceMethods:
         unit: str | None = None,
         hold: Sequence[str] | None = None,
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Measure how predictable the fillers of a slot are in each period, as a sign of productivity.
 
@@ -1977,11 +2363,13 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus.
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             phrases: Number of predictable phrases to list for each period. Default: 10.
             reference_query: The query for --reference, if its tags differ.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
                 the only labelled one, else the first.
             attribute: What is counted in the slot. Default: lemma, or word if there are no lemmas.
@@ -1996,8 +2384,8 @@ class WorkspaceMethods:
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
                 of an earlier periodize step.
             reference: Another corpus to compare with.
-            against: The documents to compare with. Without --where, all others are compared with
-                them.
+            against: The texts to compare with: a saved subcorpus or an SQL condition. Without
+                --where, all others are compared with them.
             where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
                 1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
@@ -2018,9 +2406,16 @@ class WorkspaceMethods:
             hold: Metadata fields, such as the genre, whose mix is held constant; or none. Default:
                 as `corpus design` shows.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def trends(
@@ -2044,6 +2439,12 @@ class WorkspaceMethods:
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Test every lemma, word or n-gram for a rise or fall over the years.
 
@@ -2081,6 +2482,12 @@ class WorkspaceMethods:
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def usages(
@@ -2104,6 +2511,7 @@ class WorkspaceMethods:
         items: str | None = None,
         landmarks: int | None = 5000,
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         slot: str | None = None,
         attribute: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
@@ -2118,9 +2526,16 @@ class WorkspaceMethods:
         unit: str | None = None,
         hold: Sequence[str] | None = None,
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Map concordance lines by their contexts, and see how well words, senses or texts separate.
 
@@ -2133,8 +2548,8 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus.
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             model: A transformer in place of --vectors: its name on the Hugging Face hub, or a
                 folder.
             sample: Maximum number of lines for each label. Default: all, or 1,000 without a QUERY.
@@ -2158,6 +2573,8 @@ class WorkspaceMethods:
             landmarks: Maximum number of lines that are scaled exactly. Any further lines are placed
                 by their distances to these. Default: 5000.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
                 the only labelled one, else the first.
             attribute: What is counted in the slot. Default: lemma, or word if there are no lemmas.
@@ -2180,9 +2597,16 @@ class WorkspaceMethods:
             hold: Metadata fields, such as the genre, whose mix is held constant; or none. Default:
                 as `corpus design` shows.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def vectors_build(
@@ -2216,6 +2640,12 @@ class WorkspaceMethods:
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Build word vectors from the co-occurrences in a corpus.
 
@@ -2259,6 +2689,12 @@ class WorkspaceMethods:
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def vectors_contexts(
@@ -2272,6 +2708,12 @@ class WorkspaceMethods:
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """List the contexts with which a word is most strongly associated.
 
@@ -2287,6 +2729,12 @@ class WorkspaceMethods:
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def vectors_export(
@@ -2347,6 +2795,12 @@ class WorkspaceMethods:
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """List the words whose vectors are closest to a word's.
 
@@ -2362,6 +2816,12 @@ class WorkspaceMethods:
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def vectors_remove(
@@ -2388,6 +2848,12 @@ class WorkspaceMethods:
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Give the similarity of each pair of words in a table.
 
@@ -2404,6 +2870,12 @@ class WorkspaceMethods:
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def wordlist(
@@ -2422,6 +2894,12 @@ class WorkspaceMethods:
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """List the words or n-grams of a corpus by frequency, in all or in each period.
 
@@ -2448,6 +2926,12 @@ class WorkspaceMethods:
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
 class CorpusMethods:
@@ -2457,6 +2941,7 @@ class CorpusMethods:
         variant: Mapping[str, str] | Sequence[str] | None = [],
         predictors: Sequence[str] | None = ['year'],
         errors: Literal['jackknife', 'sandwich'] | None = 'jackknife',
+        variants_from: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
         word_list: Mapping[str, PathName | Iterable[str]] | Sequence[str] | None = [],
         coding: str | None = None,
@@ -2471,6 +2956,12 @@ class CorpusMethods:
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Model the choice between two variants, by logistic regression.
 
@@ -2485,6 +2976,8 @@ class CorpusMethods:
                 write distance(a,b) if there are more slots). Default: year.
             errors: How the standard errors allow for units. sandwich is as in R's vcovCL. Default:
                 jackknife.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             strategy: Which overlapping matches count, as in CQP. Default: standard.
             word_list: A file with one word on each line, for [lemma=$NAME].
             coding: Use the codes of this coding.
@@ -2505,6 +2998,12 @@ class CorpusMethods:
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def annotate(
@@ -2633,6 +3132,7 @@ class CorpusMethods:
         attribute: str | None = None,
         overwrite: bool | None = False,
         session: str | None = None,
+        query_file: PathName | None = None,
     ) -> Result:
         """Give one code to all hits of a query, or to some fillers.
 
@@ -2651,6 +3151,7 @@ class CorpusMethods:
             attribute: The attribute that --filler is a value of. Default: lemma.
             overwrite: Replace stored codes that have another value.
             session: The session whose step --query names.
+            query_file: Read QUERY from this text file.
         """
 
     def code_show(
@@ -2680,6 +3181,7 @@ class CorpusMethods:
         size: int | None = None,
         hits: int | None = None,
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         slot: str | None = None,
         attribute: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
@@ -2696,9 +3198,16 @@ class CorpusMethods:
         unit: str | None = None,
         hold: Sequence[str] | None = None,
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Rank the words that a construction attracts, or that mark a group or a period.
 
@@ -2708,8 +3217,8 @@ class CorpusMethods:
         distinctive analysis, `significant` comes from permutations of whole units.
 
         Args:
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             by_period: Compare each period with the others.
             against: Another construction to compare this one with.
             with_: A second slot, whose fillers covary with the first's.
@@ -2721,6 +3230,8 @@ class CorpusMethods:
             size: The corpus's size, for --counts.
             hits: The construction's frequency, if --counts lists only some words.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
                 the only labelled one, else the first.
             attribute: What is counted in the slot. Default: lemma, or word if there are no lemmas.
@@ -2745,9 +3256,16 @@ class CorpusMethods:
             hold: Metadata fields, such as the genre, whose mix is held constant; or none. Default:
                 as `corpus design` shows.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def collocates(
@@ -2762,6 +3280,7 @@ class CorpusMethods:
         within_sentence: bool | None = False,
         min_count: int | None = 1,
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         slot: str | None = None,
         attribute: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
@@ -2776,9 +3295,16 @@ class CorpusMethods:
         tail: Literal['two', 'one'] | None = 'two',
         log_base: Literal['10', 'e', '2'] | None = '10',
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Rank the words that occur near a query's hits, or depend on them.
 
@@ -2787,8 +3313,8 @@ class CorpusMethods:
         the windows are, and near 1 if it is all in one.
 
         Args:
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             window: Tokens on each side of the hit. Default: 5.
             left: Tokens to the left. Default: --window.
             right: Tokens to the right. Default: --window.
@@ -2799,6 +3325,8 @@ class CorpusMethods:
             within_sentence: End windows at sentence boundaries.
             min_count: List only collocates with at least this count. Default: 1.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
                 the only labelled one, else the first.
             attribute: What is counted in the slot. Default: lemma, or word if there are no lemmas.
@@ -2819,9 +3347,16 @@ class CorpusMethods:
             tail: Whether Fisher's test is two-sided or one-sided. Default: two.
             log_base: The base of `strength`, which is -log p. Default: 10.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def design(
@@ -2840,6 +3375,75 @@ class CorpusMethods:
             unit: The metadata field, such as the author, whose documents are alike and so count
                 together in tests and intervals; or document.
             hold: Metadata fields, such as the genre, whose mix is held constant; or none.
+        """
+
+    def dispersion(
+        self,
+        query: str | Result | Frame | None = None,
+        *,
+        order: Literal['year', 'hits', 'rate'] | None = 'year',
+        top: int | None = 30,
+        variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
+        strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
+        word_list: Mapping[str, PathName | Iterable[str]] | Sequence[str] | None = [],
+        coding: str | None = None,
+        keep: str | None = None,
+        keep_all: bool | None = False,
+        coded: Literal['auto', 'sample', 'exact'] | None = 'auto',
+        where: str | None = None,
+        group: Sequence[str] | None = None,
+        seed: int | None = 1,
+        query_file: PathName | None = None,
+        session: str | None = None,
+        step: str | None = None,
+        note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
+    ) -> Result:
+        """Plot where a query's hits lie in each text, and measure how evenly they are spread.
+
+        The table `texts` has a row for each text with hits. Its column `plot` is the text from
+        start to end, with a bar where it has hits. The table `summary` gives the deviation of
+        proportions (DP): near 0 if the hits are spread as the tokens are, and near 1 if few texts
+        have them all.
+
+        Args:
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
+            order: The order of the texts. year: the earliest first. hits: the most hits first.
+                rate: the most hits for their size first. Default: year.
+            top: Number of texts in the figure. Those with the most hits are drawn. Default: 30.
+            variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
+            strategy: Which overlapping matches count, as in CQP. Default: standard.
+            word_list: A file with one word on each line, for [lemma=$NAME].
+            coding: Use the codes of this coding.
+            keep: Use only the hits that meet this SQL condition, such as sense = 'motion'.
+            keep_all: Also include the hits that are coded keep = no.
+            coded: How to count hits that are only partly coded. auto: scale up a sample that
+                workbench drew, and otherwise count exactly. sample: the coded hits are a random
+                sample of each period. exact: never scale up. Default: auto.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
+            group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
+                commas between several.
+            seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
+            session: Record the analysis as a step of this session.
+            step: The step's name. An existing step of that name is replaced.
+            note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def divergence(
@@ -2868,6 +3472,12 @@ class CorpusMethods:
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Find the n-grams that are typical of each period, by relative entropy (KLD).
 
@@ -2890,8 +3500,8 @@ class CorpusMethods:
             ignore_case: Count 'The' and 'the' as the same word.
             min_count: Minimum number of hits that a feature must have in total. Default: 1.
             reference: Another corpus to compare with.
-            against: The documents to compare with. Without --where, all others are compared with
-                them.
+            against: The texts to compare with: a saved subcorpus or an SQL condition. Without
+                --where, all others are compared with them.
             where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
                 1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
@@ -2916,6 +3526,12 @@ class CorpusMethods:
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def emerging(
@@ -2942,6 +3558,12 @@ class CorpusMethods:
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Find the verbs that have newly become transitive, and test all verbs for change.
 
@@ -2985,6 +3607,12 @@ class CorpusMethods:
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def export(
@@ -3077,6 +3705,12 @@ class CorpusMethods:
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Count each verb's active, passive and intransitive uses, by period.
 
@@ -3110,6 +3744,12 @@ class CorpusMethods:
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def frequency(
@@ -3120,6 +3760,7 @@ class CorpusMethods:
         beside: Mapping[str, str] | Sequence[str] | None = [],
         compare: Sequence[str] | None = [],
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         slot: str | None = None,
         attribute: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
@@ -3134,9 +3775,16 @@ class CorpusMethods:
         unit: str | None = None,
         hold: Sequence[str] | None = None,
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Count a query's hits by period, with their types and hapaxes.
 
@@ -3145,13 +3793,15 @@ class CorpusMethods:
         by the rarefied counts. The table `differences` tests those.
 
         Args:
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             sample_size: The number of hits to rarefy to. Default: that of the smallest period that
                 has at least a third of the median.
             beside: Another query for the same table and plot.
             compare: Another corpus to run the query on.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
                 the only labelled one, else the first.
             attribute: What is counted in the slot. Default: lemma, or word if there are no lemmas.
@@ -3174,9 +3824,16 @@ class CorpusMethods:
             hold: Metadata fields, such as the genre, whose mix is held constant; or none. Default:
                 as `corpus design` shows.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def growth(
@@ -3190,8 +3847,8 @@ class CorpusMethods:
         measure: Literal['rate', 'share'] | None = None,
         early_rate: Literal['auto', 'zero', 'free'] | None = 'auto',
         complete: bool | None = False,
-        engine: Literal['exact', 'stan'] | None = 'exact',
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         slot: str | None = None,
         attribute: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
@@ -3206,7 +3863,8 @@ class CorpusMethods:
         unit: str | None = None,
         hold: Sequence[str] | None = None,
         counts_model: Literal['bursty', 'poisson'] | None = 'bursty',
-        draws: int | None = 1000,
+        engine: Literal['auto', 'exact', 'stanli', 'stan'] | None = 'auto',
+        draws: int | None = None,
         rules: Literal['default', 'paper'] | None = 'default',
         bare_participles: Literal['ignored', 'passive', 'intransitive'] | None = 'ignored',
         correct: Mapping[str, str] | Sequence[str] | None = [],
@@ -3215,9 +3873,16 @@ class CorpusMethods:
         min_verb_share: float | None = 0.1,
         max_repeats: int | None = 2,
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Fit a logistic growth curve to a query, to verb frames or to your own series.
 
@@ -3228,8 +3893,8 @@ class CorpusMethods:
         the draws.
 
         Args:
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             series: In place of a corpus, a table with the columns year, count, size and perhaps
                 series.
             fillers: Fit one curve for each of the N most frequent fillers of the slot.
@@ -3241,9 +3906,9 @@ class CorpusMethods:
                 estimated. auto: zero for a rate that seems to rise from zero, and otherwise free.
                 Default: auto.
             complete: The share goes all the way from 0 to 1, or back: the classic S-curve.
-            engine: exact integrates the posterior on a grid. stan samples it with Stan. Default:
-                exact.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
                 the only labelled one, else the first.
             attribute: What is counted in the slot. Default: lemma, or word if there are no lemmas.
@@ -3268,6 +3933,9 @@ class CorpusMethods:
             counts_model: bursty allows for words that come in bursts, and for the habits of units.
                 poisson takes tokens as independent, as Hou & Smith do, and gives intervals that are
                 too narrow. Default: bursty.
+            engine: exact integrates the posterior on a grid. stanli samples it with Stan, and needs
+                no compiler. stan does the same with PyStan. auto: stanli where Stan is needed, as
+                for --draws, and otherwise exact. Default: auto.
             draws: Number of draws in each of Stan's 4 chains. Default: 1000.
             rules: paper follows Hou & Smith: a passive that keeps an object is active, and a verb
                 shares its object with every later verb that is coordinated with it. Default:
@@ -3283,9 +3951,16 @@ class CorpusMethods:
             max_repeats: Ignore a sentence that occurs more often than this in one document. 0 keeps
                 all. Default: 2.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def keywords(
@@ -3303,6 +3978,12 @@ class CorpusMethods:
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Rank the words that set one part of a corpus apart from another, or from another corpus.
 
@@ -3314,8 +3995,8 @@ class CorpusMethods:
             attribute: What is counted. Default: lemma, or word if there are no lemmas.
             min_count: List only words with at least this count in both parts together. Default: 1.
             reference: Another corpus to compare with.
-            against: The documents to compare with. Without --where, all others are compared with
-                them.
+            against: The texts to compare with: a saved subcorpus or an SQL condition. Without
+                --where, all others are compared with them.
             where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
                 1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
@@ -3328,13 +4009,19 @@ class CorpusMethods:
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def passive_lag(
         self,
         *,
         verb: Sequence[str] | None = [],
-        engine: Literal['exact', 'stan'] | None = 'exact',
+        hierarchical: bool | None = False,
         adjust: bool | None = True,
         window: int | None = 5,
         min_passive_ratio: float | None = 0.2,
@@ -3355,11 +4042,18 @@ class CorpusMethods:
         unit: str | None = None,
         hold: Sequence[str] | None = None,
         counts_model: Literal['bursty', 'poisson'] | None = 'bursty',
-        draws: int | None = 1000,
+        engine: Literal['auto', 'exact', 'stanli', 'stan'] | None = 'auto',
+        draws: int | None = None,
         seed: int | None = 1,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Measure how much later the passive of a new transitive verb arrives than its active.
 
@@ -3369,8 +4063,8 @@ class CorpusMethods:
 
         Args:
             verb: These verbs, in place of the new ones. Separate them with commas.
-            engine: stan adds a hierarchical model of all verbs, which estimates the mean lag.
-                Default: exact.
+            hierarchical: Add one model of all verbs, which estimates the mean lag. It is sampled
+                with Stan, so --engine stanli or stan adds it too.
             adjust: Allow for the general rise or fall of each voice, as the other verbs show it.
             window: Number of years in the rolling rates of the threshold and the figure. Default:
                 5.
@@ -3408,11 +4102,20 @@ class CorpusMethods:
             counts_model: bursty allows for words that come in bursts, and for the habits of units.
                 poisson takes tokens as independent, as Hou & Smith do, and gives intervals that are
                 too narrow. Default: bursty.
+            engine: exact integrates the posterior on a grid. stanli samples it with Stan, and needs
+                no compiler. stan does the same with PyStan. auto: stanli where Stan is needed, as
+                for --draws, and otherwise exact. Default: auto.
             draws: Number of draws in each of Stan's 4 chains. Default: 1000.
             seed: Seed for the random numbers in this step. Default: 1.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def periodize(
@@ -3429,6 +4132,7 @@ class CorpusMethods:
         resamples: int | None = 100,
         series: PathName | Frame | None = None,
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         slot: str | None = None,
         attribute: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
@@ -3443,9 +4147,16 @@ class CorpusMethods:
         unit: str | None = None,
         hold: Sequence[str] | None = None,
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Find the stages in a construction's history, by clustering neighbouring periods (VNC).
 
@@ -3456,8 +4167,8 @@ class CorpusMethods:
         plots them.
 
         Args:
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             by: What to compare periods by. Several of the first four may be combined. Default:
                 frequency.
             vectors: For --by meaning. A model of word vectors. Default: one that is built from the
@@ -3475,6 +4186,8 @@ class CorpusMethods:
             series: In place of a corpus, a table: year,value; year,count,size; year and several
                 columns; or year,feature,value.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
                 the only labelled one, else the first.
             attribute: What is counted in the slot. Default: lemma, or word if there are no lemmas.
@@ -3497,9 +4210,16 @@ class CorpusMethods:
             hold: Metadata fields, such as the genre, whose mix is held constant; or none. Default:
                 as `corpus design` shows.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def priming(
@@ -3518,6 +4238,7 @@ class CorpusMethods:
         items: str | None = None,
         landmarks: int | None = 5000,
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         slot: str | None = None,
         attribute: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
@@ -3532,9 +4253,16 @@ class CorpusMethods:
         unit: str | None = None,
         hold: Sequence[str] | None = None,
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Test whether one use of a form primes the next, and whether it does so asymmetrically.
 
@@ -3545,8 +4273,8 @@ class CorpusMethods:
         direction.
 
         Args:
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             map: Map the lines. Predictions 2 to 4 need the map.
             min_distance: Minimum number of tokens from the start of a prime to the start of its
                 target. Default: 20.
@@ -3565,6 +4293,8 @@ class CorpusMethods:
             landmarks: Maximum number of lines that are scaled exactly. Any further lines are placed
                 by their distances to these. Default: 5000.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
                 the only labelled one, else the first.
             attribute: What is counted in the slot. Default: lemma, or word if there are no lemmas.
@@ -3587,9 +4317,16 @@ class CorpusMethods:
             hold: Metadata fields, such as the genre, whose mix is held constant; or none. Default:
                 as `corpus design` shows.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def probe(
@@ -3606,6 +4343,7 @@ class CorpusMethods:
         equal_lists: bool | None = True,
         pieces: int | None = 512,
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         slot: str | None = None,
         attribute: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
@@ -3620,9 +4358,16 @@ class CorpusMethods:
         tail: Literal['two', 'one'] | None = 'two',
         log_base: Literal['10', 'e', '2'] | None = '10',
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Ask a masked language model what fills a slot, and compare that with the collexemes.
 
@@ -3632,8 +4377,8 @@ class CorpusMethods:
         or --variant, each period or variant is probed separately. This needs the extra `neural`.
 
         Args:
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             sentences: A file to use in place of a corpus. Each line is a sentence with [MASK] in
                 it.
             model: A name on the Hugging Face hub, or a folder. Default:
@@ -3650,6 +4395,8 @@ class CorpusMethods:
             pieces: Maximum number of word pieces in a sentence. A longer one is cut around the
                 mask. Default: 512.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
                 the only labelled one, else the first.
             attribute: What is counted in the slot. Default: lemma, or word if there are no lemmas.
@@ -3670,9 +4417,16 @@ class CorpusMethods:
             tail: Whether Fisher's test is two-sided or one-sided. Default: two.
             log_base: The base of `strength`, which is -log p. Default: 10.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def redate(
@@ -3722,11 +4476,13 @@ class CorpusMethods:
         query: str | Result | Frame | None = None,
         *,
         count: bool | None = False,
+        matches: bool | None = False,
         sort: str | None = None,
         sample: int | None = None,
         per_period: bool | None = False,
         context: int | str | None = '10',
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         slot: str | None = None,
         attribute: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
@@ -3739,9 +4495,16 @@ class CorpusMethods:
         group: Sequence[str] | None = None,
         periods: int | str | Sequence[int | Span] | None = None,
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Find a pattern, and show its hits as a concordance.
 
@@ -3749,9 +4512,11 @@ class CorpusMethods:
         counts the words in the slot, for each period or group if --periods or --group is given.
 
         Args:
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             count: Only count the hits.
+            matches: Count the whole matches, in place of listing the hits. Capitals and spellings
+                are not told apart, unless --attribute is word.
             sort: Sort keys, separated by commas: a position (L1, R2.pos), before, text, after, a
                 slot (verb.lemma), a metadata field or a code. Add ' desc' to reverse a key.
             sample: Draw a random sample of N hits.
@@ -3759,6 +4524,8 @@ class CorpusMethods:
             context: The context on each side: a number of tokens (10), or of sentences (1s is the
                 hit's own sentence). Default: 10.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
                 the only labelled one, else the first.
             attribute: What is counted in the slot. Default: lemma, or word if there are no lemmas.
@@ -3777,9 +4544,16 @@ class CorpusMethods:
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
                 of an earlier periodize step.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def show(
@@ -3808,6 +4582,7 @@ class CorpusMethods:
         unmatched: bool | None = False,
         scheduler: str | None = None,
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
         word_list: Mapping[str, PathName | Iterable[str]] | Sequence[str] | None = [],
         coding: str | None = None,
@@ -3818,9 +4593,16 @@ class CorpusMethods:
         group: Sequence[str] | None = None,
         periods: int | str | Sequence[int | Span] | None = None,
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Find the sentences that a language model puts closest to some examples.
 
@@ -3832,8 +4614,8 @@ class CorpusMethods:
         With --periods, each period has its own neighbours. This needs the extra `neural`.
 
         Args:
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             examples: A file with one example sentence on each line.
             model: A name on the Hugging Face hub, or a folder. Default:
                 sentence-transformers/all-MiniLM-L6-v2.
@@ -3842,6 +4624,8 @@ class CorpusMethods:
             unmatched: Rank only the sentences without a hit, to see what QUERY misses.
             scheduler: Compute the vectors on the Dask cluster at this address.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             strategy: Which overlapping matches count, as in CQP. Default: standard.
             word_list: A file with one word on each line, for [lemma=$NAME].
             coding: Use the codes of this coding.
@@ -3857,9 +4641,16 @@ class CorpusMethods:
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
                 of an earlier periodize step.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def spelling_correct(
@@ -3901,6 +4692,7 @@ class CorpusMethods:
         *,
         attribute: str | None = None,
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         slot: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
         word_list: Mapping[str, PathName | Iterable[str]] | Sequence[str] | None = [],
@@ -3912,9 +4704,16 @@ class CorpusMethods:
         group: Sequence[str] | None = None,
         periods: int | str | Sequence[int | Span] | None = None,
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """List the spellings of a word by period.
 
@@ -3922,10 +4721,12 @@ class CorpusMethods:
         and `share` is of that period's hits. With --attribute word, capitals are told apart too.
 
         Args:
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             attribute: The attribute whose values are listed. Default: lc.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
                 the only labelled one, else the first.
             strategy: Which overlapping matches count, as in CQP. Default: standard.
@@ -3943,9 +4744,16 @@ class CorpusMethods:
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
                 of an earlier periodize step.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def subcorpus_list(
@@ -3993,6 +4801,7 @@ class CorpusMethods:
         phrases: int | None = 10,
         reference_query: str | None = None,
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         slot: str | None = None,
         attribute: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
@@ -4016,9 +4825,16 @@ class CorpusMethods:
         unit: str | None = None,
         hold: Sequence[str] | None = None,
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Measure how predictable the fillers of a slot are in each period, as a sign of productivity.
 
@@ -4029,11 +4845,13 @@ class CorpusMethods:
         five bands of surprisal, `phrases` the commonest predictable phrases, and `hits` every hit.
 
         Args:
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             phrases: Number of predictable phrases to list for each period. Default: 10.
             reference_query: The query for --reference, if its tags differ.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
                 the only labelled one, else the first.
             attribute: What is counted in the slot. Default: lemma, or word if there are no lemmas.
@@ -4048,8 +4866,8 @@ class CorpusMethods:
             periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
                 of an earlier periodize step.
             reference: Another corpus to compare with.
-            against: The documents to compare with. Without --where, all others are compared with
-                them.
+            against: The texts to compare with: a saved subcorpus or an SQL condition. Without
+                --where, all others are compared with them.
             where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
                 1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
@@ -4070,9 +4888,30 @@ class CorpusMethods:
             hold: Metadata fields, such as the genre, whose mix is held constant; or none. Default:
                 as `corpus design` shows.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
+        """
+
+    def text(
+        self,
+        document: str,
+    ) -> Result:
+        """Show the whole text of one document.
+
+        The table has one row for each paragraph, or for each sentence if the text has no
+        paragraphs. `offset` counts tokens from the start of the document, as the column `hit` of a
+        search does.
+
+        Args:
+            document: The document's name, as a search shows it.
         """
 
     def trends(
@@ -4095,6 +4934,12 @@ class CorpusMethods:
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Test every lemma, word or n-gram for a rise or fall over the years.
 
@@ -4131,6 +4976,12 @@ class CorpusMethods:
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def usages(
@@ -4153,6 +5004,7 @@ class CorpusMethods:
         items: str | None = None,
         landmarks: int | None = 5000,
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        variants_from: str | None = None,
         slot: str | None = None,
         attribute: str | None = None,
         strategy: Literal['standard', 'shortest', 'longest', 'traditional'] | None = 'standard',
@@ -4167,9 +5019,16 @@ class CorpusMethods:
         unit: str | None = None,
         hold: Sequence[str] | None = None,
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Map concordance lines by their contexts, and see how well words, senses or texts separate.
 
@@ -4181,8 +5040,8 @@ class CorpusMethods:
         document.
 
         Args:
-            query: A simple search (happi*), CQL or a tree query; or step:NAME for an earlier step's
-                hits; or a SELECT with a cpos column.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
             model: A transformer in place of --vectors: its name on the Hugging Face hub, or a
                 folder.
             sample: Maximum number of lines for each label. Default: all, or 1,000 without a QUERY.
@@ -4206,6 +5065,8 @@ class CorpusMethods:
             landmarks: Maximum number of lines that are scaled exactly. Any further lines are placed
                 by their distances to these. Default: 5000.
             variant: One of several competing forms. Repeat it, in place of QUERY.
+            variants_from: Take the competing forms from a column of a coding query or of --coding,
+                in place of --variant. Name the values to use, as in column_1=do,plain.
             slot: The labelled token whose words are counted. Default: the token marked with @, else
                 the only labelled one, else the first.
             attribute: What is counted in the slot. Default: lemma, or word if there are no lemmas.
@@ -4228,9 +5089,16 @@ class CorpusMethods:
             hold: Metadata fields, such as the genre, whose mix is held constant; or none. Default:
                 as `corpus design` shows.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def vectors_build(
@@ -4263,6 +5131,12 @@ class CorpusMethods:
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """Build word vectors from the co-occurrences in a corpus.
 
@@ -4305,6 +5179,12 @@ class CorpusMethods:
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """
 
     def wordlist(
@@ -4322,6 +5202,12 @@ class CorpusMethods:
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
     ) -> Result:
         """List the words or n-grams of a corpus by frequency, in all or in each period.
 
@@ -4347,4 +5233,10 @@ class CorpusMethods:
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
         """

@@ -46,3 +46,17 @@ MIXED_MODELS = (
     "Bates, D., Mächler, M., Bolker, B. & Walker, S. (2015). Fitting linear mixed-effects models "
     "using lme4. Journal of Statistical Software 67(1)."
 )
+FALSE_DISCOVERY = (
+    "Benjamini, Y. & Hochberg, Y. (1995). Controlling the false discovery rate: a practical "
+    "and powerful approach to multiple testing. Journal of the Royal Statistical Society B "
+    "57(1), 289-300."
+)
+FAMILIES_OF_TESTS = (
+    "Benjamini, Y. & Bogomolov, M. (2014). Selective inference on multiple families of "
+    "hypotheses. Journal of the Royal Statistical Society B 76(1), 297-318."
+)
+ROBUST_ERRORS = (
+    "MacKinnon, J. G. & White, H. (1985). Some heteroskedasticity-consistent covariance matrix "
+    "estimators with improved finite sample properties. Journal of Econometrics 29(3), "
+    "305-325."
+)

@@ -5,6 +5,9 @@ import re
 from workbench.core.errors import WorkbenchError
 from workbench.query import tree
 from workbench.query.parser import parse
+from workbench.query.phrase import is_phrase
+from workbench.query.trees.text import is_tree_query
+from workbench.store.sql_rules import is_select
 
 _LONGEST = 48  # characters
 _ALTERNATIVES = 3
@@ -13,14 +16,24 @@ _ANY = "_"
 _GAP = "…"
 
 
+def query_kind(text: str) -> str:
+    """What a paper would call the query's language."""
+    if is_tree_query(text):
+        return "CorpusSearch query"
+    if is_select(text):
+        return "SQL query"
+    return "simple search" if is_phrase(text) else "CQL query"
+
+
 def query_name(text: str) -> str:
     """`[lemma="be"] []{0,2} @[pos="VBN"]` is called `be … VBN`. A simple search is its own name."""
-    text = " ".join(text.split())
-    if re.match(r"(?i)(select|with|from)\s.*\bcpos\b|select\s.*\bfrom\b", text):
+    kind, text = query_kind(text), " ".join(text.split())
+    if kind == "SQL query":
         return "the hits chosen with SQL"
-    if relations := re.search(r"(?i)\bquery:\s*(.+)", text):  # a tree query
-        return _shortened(" ".join(re.sub(r"[()]|\[\d+\]", " ", relations[1]).split()))
-    if not re.search(r"""["'\[<]""", text):
+    if kind == "CorpusSearch query":
+        relations = re.split(r"(?i)\b(?:coding_)?query:", text)[-1]
+        return _shortened(" ".join(re.sub(r"[()]|\[\d+\]", " ", relations).split()))
+    if kind == "simple search":
         return _shortened(text)
     try:
         return _shortened(_pattern(parse(text).pattern) or "any token")

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.figure_style import FIRST_FIGURE, FigureStyle
 from workbench.engine.context import STEP
 from workbench.engine.subcorpora import with_subcorpora
-from workbench.sessions.entries import SessionFile, StepEntry
+from workbench.sessions.entries import NEXT_RESULT, SessionFile, StepEntry
 from workbench.sessions.file import editing
 from workbench.sessions.study import Study, analysis
 from workbench.store.statements import quote_name
+
+_IN_REPORT = {"yes": True, "no": False, "auto": None}
 
 
 def edit_step(
@@ -21,6 +23,7 @@ def edit_step(
     values: Mapping[str, Any] | None = None,
     note: str | None = None,
     rename: str | None = None,
+    in_report: Literal["yes", "no", "auto"] | None = None,
 ) -> None:
     """Set parameters (None restores the default), the note, or the name. Nothing is run.
 
@@ -40,6 +43,10 @@ def edit_step(
             step.parameters = with_subcorpora(study.folder, edited).model_dump(exclude_none=True)
         if note is not None:
             step.note = note
+            is_waiting = values or study.state(name) in ("edited", "stale")
+            step.note_written_for = NEXT_RESULT if note and is_waiting else ""
+        if in_report:
+            step.in_report = _IN_REPORT[in_report]
         if rename and rename != name:
             _rename(file, step, rename)
 

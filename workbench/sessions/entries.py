@@ -13,6 +13,7 @@ from workbench.core.wording import unknown
 from workbench.engine.context import STEP
 
 FORMAT = 2
+NEXT_RESULT = "the next result"
 
 
 def digest_of(*values: Any) -> str:
@@ -54,6 +55,9 @@ class StepEntry(_Commented):
     name: str
     analysis: str
     note: str = ""
+    # The result that the note was written for, unless that is the recorded one: a digest of its
+    # tables, or NEXT_RESULT if the step was waiting to be run.
+    note_written_for: str = ""
     first_recorded_by: str = ""  # an earlier version, whose defaults the step has kept
     in_report: bool | None = None  # None leaves it to `reported_steps`
     parameters: dict[str, Any] = {}
@@ -69,6 +73,20 @@ class StepEntry(_Commented):
         """The title that the user gave to its first figure, or else to another one."""
         styles = [self.figures.get(FIRST_FIGURE), *self.figures.values()]
         return next((style.title for style in styles if style and style.title), "")
+
+    def note_is_old_for(self, outcome: Outcome | None) -> bool:
+        """Whether the note was written for other tables than these."""
+        if not (self.note and self.result and outcome) or self.note_written_for == NEXT_RESULT:
+            return False
+        return (self.note_written_for or digest_of(self.result.tables)) != digest_of(outcome.tables)
+
+    def replace_result(self, outcome: Outcome) -> None:
+        """Record another result. If that makes the note old, remember what it was written for."""
+        if self.result and self.note_is_old_for(outcome):
+            self.note_written_for = self.note_written_for or digest_of(self.result.tables)
+        else:
+            self.note_written_for = ""
+        self.result = outcome
 
     def restyle(self, figure: str, settings: Mapping[str, Any]) -> None:
         """Change how a figure looks. A setting of None goes back to the default."""

@@ -1,15 +1,30 @@
-"""A session as a document: its steps' results, and a methods paragraph."""
+"""A session as a document for a co-author: results, then methods, references and an appendix."""
 
-from workbench.core.rows import Rows
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.figure import Figure
+from workbench.core.result import Result
+from workbench.core.task import progress
 from workbench.core.version import VERSION
-from workbench.core.wording import counted
-from workbench.output.document import Block, Code, Heading, Paragraph, Table
+from workbench.engine.figure_finishing import is_generic_name
+from workbench.output.document import Block, Code, Contents, Heading, Paragraph, Picture, Table
+from workbench.output.figures import printed_title
+from workbench.query.naming import query_name
 from workbench.sessions.entries import StepEntry
+from workbench.sessions.methods.section import methods_section
+from workbench.sessions.picking import with_sources
+from workbench.sessions.report_tables import short_table
 from workbench.sessions.study import Study, analysis
-from workbench.sessions.wording import command_line, methods_sentences
+from workbench.sessions.wording import command_line, settings
 
-# The kinds of input that the methods paragraph names with their fingerprints, besides corpora.
-_INPUT_NOUNS = {
+ROWS = 10
+_DIFFERS = "This result differs from the one that the session recorded."
+_OLD_NOTE = "(This note was written for an earlier result.)"
+_INPUT_KINDS = {
+    "corpus": "corpus",
     "coding": "coding",
     "model": "model",
     "query": "saved query",
@@ -18,72 +33,97 @@ _INPUT_NOUNS = {
 }
 
 
-def report_blocks(study: Study, rows: int) -> list[Block]:
-    """The report, with up to `rows` rows of each table."""
-    blocks: list[Block] = [Heading(study.file.title or study.name, 1)]
-    for step in study.file.steps:
-        blocks += _step_blocks(study, step, rows)
-    blocks += [Heading("Methods", 2), Paragraph(_methods(study))]
-    if papers := sorted({paper for step in study.file.steps for paper in _papers(step)}):
-        blocks += [Heading("References", 2), *map(Paragraph, papers)]
-    return blocks
+@dataclass
+class Report:
+    """With `full`, a step shows all its figures and tables, and not only the first."""
 
+    study: Study
+    steps: Sequence[StepEntry]
+    title: str
+    rows: int = ROWS
+    full: bool = False
+    greyscale: bool = False
+    _numbers: Counter[str] = field(default_factory=Counter)  # of the figures and tables so far
 
-def _step_blocks(study: Study, step: StepEntry, rows: int) -> list[Block]:
-    run = study.run(step.name)
-    blocks: list[Block] = [Heading(step.name, 2)]
-    if step.note:
-        blocks.append(Paragraph(step.note))
-    blocks.append(Code(command_line(step.analysis, run.parameters, study.name)))
-    if step.result and run.outcome.tables != step.result.tables:
-        blocks.append(Paragraph("This result differs from the one that the session recorded."))
-    blocks += run.result.figures
-    blocks += [_table(name, run.result.rows(name), rows) for name in run.result.names]
-    return [*blocks, *map(Paragraph, run.result.notes)]
+    def blocks(self) -> list[Block]:
+        if not self.steps:
+            raise WorkbenchError("All steps are left out of the report. Pick some with --steps.")
+        blocks: list[Block] = [Heading(self.title, 1), Contents()]
+        for number, step in enumerate(self.steps, 1):
+            progress("Writing the report", number - 1, len(self.steps))
+            blocks += [Heading(f"{number}. {self._heading(step)}", 2), *self._results(step)]
+        sections = {step.name: number for number, step in enumerate(self.steps, 1)}
+        used = with_sources(self.study.file, self.steps)
+        described = [*self.steps, *(step for step in used if step.name not in sections)]
+        paragraphs, papers = methods_section(self.study, described, sections)
+        blocks += [Heading("Methods", 2), *map(Paragraph, paragraphs)]
+        if papers:
+            blocks += [Heading("References", 2), *(Paragraph(text, "reference") for text in papers)]
+        return [*blocks, Heading("Appendix: parameters", 2), *self._appendix(used, sections)]
 
+    def _heading(self, step: StepEntry) -> str:
+        """The user's title, else the user's name for the step, else what the step is about."""
+        if step.title:
+            return step.title
+        if not is_generic_name(step.name, step.analysis):
+            words = step.name.replace("_", " ").strip()
+            return words[:1].upper() + words[1:]
+        query = step.parameters.get("query")
+        if step.analysis == "search" and isinstance(query, str):
+            return f"Examples of {query_name(query)}"
+        figures = self.study.result(step.name).figures
+        return figures[0].title if figures else analysis(step.analysis).summary.rstrip(".")
 
-def _table(name: str, table: Rows, rows: int) -> Table:
-    page = table.page(0, rows)
-    if "anchor" in page and "before" in page:  # a concordance
-        page = page.drop("hit", "cpos", "cpos_end", "anchor", strict=False)
-    extent = counted(len(table), "row")
-    if page.height < len(table):
-        extent = f"{page.height:,} of {extent}"
-    return Table(f"{name} ({extent})", page)
+    def _results(self, step: StepEntry) -> Iterator[Block]:
+        run = self.study.run(step.name)
+        result = run.result
+        differs = step.result is not None and run.outcome.tables != step.result.tables
+        if result.finding:
+            yield Paragraph(result.finding, "finding")
+        if differs:
+            yield Paragraph(_DIFFERS, "remark")
+        if step.note:
+            is_old = step.note_is_old_for(run.outcome)
+            yield Paragraph(f"{step.note} {_OLD_NOTE}" if is_old else step.note)
+        for number, figure in enumerate(result.figures):
+            if self.full or number == 0 or figure.style:
+                yield self._picture(figure)
+        yield from self._tables(result, is_sorted=bool(step.parameters.get("sort")))
 
+    def _numbered(self, kind: str, caption: str) -> str:
+        self._numbers[kind] += 1
+        return f"{kind} {self._numbers[kind]}. {caption}".strip()
 
-def _papers(step: StepEntry) -> tuple[str, ...]:
-    return analysis(step.analysis).parameters.papers
+    def _picture(self, figure: Figure) -> Picture:
+        if self.greyscale:
+            figure = figure.with_settings({"greyscale": True})
+        return Picture(self._numbered("Figure", printed_title(figure)), figure)
 
+    def _tables(self, result: Result, *, is_sorted: bool) -> Iterator[Table]:
+        names = dict.fromkeys([result.first_table, *(result.names if self.full else ())])
+        is_search = bool(result.provenance and result.provenance.analysis == "search")
+        for name in names if self.rows else ():
+            table = short_table(result, name, self.rows, spread=is_search and not is_sorted)
+            if table.cells:
+                yield replace(table, caption=self._numbered("Table", table.caption))
 
-def _authors_and_year(reference: str) -> str:
-    authors, bracket, _ = reference.partition(")")
-    return authors + bracket
-
-
-def _methods(study: Study) -> str:
-    inputs: dict[str, str] = {}
-    for step in study.file.steps:
-        inputs |= study.run(step.name).inputs
-    sentences = [f"All results were computed with workbench {VERSION}."]
-    for key, fingerprint in sorted(inputs.items()):
-        kind, _, name = key.partition(":")
-        if kind == "corpus":
-            sentences.append(_corpus_sentence(study, name))
-        elif kind in _INPUT_NOUNS:
-            sentences.append(f"The {_INPUT_NOUNS[kind]} {name} had the fingerprint {fingerprint}.")
-    for step in study.file.steps:
-        sentences += methods_sentences(step.name, step.analysis, study.run(step.name).parameters)
-        if papers := _papers(step):
-            sentences.append(f"It follows {' and '.join(map(_authors_and_year, papers))}.")
-    return " ".join(sentences)
-
-
-def _corpus_sentence(study: Study, name: str) -> str:
-    corpus = study.folder.corpus(name)
-    years = corpus.documents["year"].drop_nulls().sort()
-    dated = f", dated {years[0]} to {years[-1]}" if len(years) else ""
-    return (
-        f"The corpus {name} (fingerprint {corpus.fingerprint}) has {counted(corpus.size, 'token')} "
-        f"in {counted(corpus.documents.height, 'document')}{dated}."
-    )
+    def _appendix(self, steps: Sequence[StepEntry], sections: dict[str, int]) -> Iterator[Block]:
+        inputs: dict[str, str] = {}
+        for step in steps:
+            run = self.study.run(step.name)
+            inputs |= run.inputs
+            place = f"section {sections[step.name]}" if step.name in sections else "not reported"
+            yield Heading(f"Step {step.name} ({place})", 3)
+            yield Code(command_line(step.analysis, run.parameters, self.study.name))
+            values = "; ".join(
+                f"{name} = {text}" for name, text in settings(step.analysis, run.parameters)
+            )
+            yield Paragraph(f"All settings: {values}.", "remark")
+            if run.result.notes:
+                yield Paragraph(f"Notes: {' '.join(run.result.notes)}", "remark")
+        read = [(*key.split(":", 1), fingerprint) for key, fingerprint in sorted(inputs.items())]
+        cells = [[_INPUT_KINDS[kind], *rest] for kind, *rest in read if kind in _INPUT_KINDS]
+        if cells:
+            yield Heading("Inputs", 3)
+            caption = f"What workbench {VERSION} read. A fingerprint changes with the contents."
+            yield Table(caption, ["kind", "name", "fingerprint"], cells, [False] * 3)

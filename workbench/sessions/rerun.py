@@ -22,16 +22,37 @@ class Verdict:
     detail: str
 
 
-def rerun(study: Study, *, update: bool = False) -> list[Verdict]:
-    """Run all steps. Record the results of the new ones, or with `update` of all that succeed."""
+def rerun(study: Study, *, update: bool = False, edited: bool = False) -> list[Verdict]:
+    """Run all steps, and record the results of the new ones.
+
+    With `update`, record those of all that succeed. With `edited`, record those that have changed
+    only through the user's own edits.
+    """
+    following = _following_edits(study) if edited else set()
     verdicts: list[Verdict] = []
     for number, step in enumerate(study.file.steps):
         progress(f"Running {study.name}", number, len(study.file.steps))
         verdicts.append(_verdict(study, step, verdicts))
-    recorded = ("new", "same", "different") if update else ("new",)
-    if names := [verdict.step for verdict in verdicts if verdict.result in recorded]:
+    succeeded = [verdict for verdict in verdicts if verdict.result != "failed"]
+    if names := [v.step for v in succeeded if update or v.result == "new" or v.step in following]:
         study.accept(names)
     return verdicts
+
+
+def _following_edits(study: Study) -> set[str]:
+    """The edited steps, and those that are stale for no other cause than an earlier step."""
+    following: set[str] = set()
+    waiting: set[str] = set()  # stale for another cause, such as a corpus that has changed
+    for step in study.file.steps:
+        state = study.state(step.name)
+        if state == "current":
+            continue
+        changed = study.changed_inputs(step.name) if state == "stale" else []
+        if all(key.startswith(STEP) and key not in waiting for key in changed):
+            following.add(step.name)
+        else:
+            waiting.add(STEP + step.name)
+    return following
 
 
 def _verdict(study: Study, step: StepEntry, earlier: list[Verdict]) -> Verdict:

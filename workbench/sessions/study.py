@@ -124,6 +124,12 @@ class Study:
             return "edited"
         return "current" if self._inputs_now(step) == step.result.inputs else "stale"
 
+    def changed_inputs(self, name: str) -> list[str]:
+        """What makes a step stale. If an input is gone, these are all its inputs."""
+        step = self.file.step(name)
+        then, now = step.result.inputs if step.result else {}, self._inputs_now(step) or {}
+        return [key for key in then if now.get(key) != then[key]]
+
     def _compute(self, step: StepEntry) -> Result:
         found = analysis(step.analysis)
         return execute(self.context(step.name), found, found.parameters.parse(step.parameters))
@@ -204,6 +210,9 @@ class Study:
             if entry.name in names:
                 replaced = file.step(entry.name)
                 entry.note, entry.commented_text = note or replaced.note, replaced.commented_text
+                if not note:
+                    replaced.replace_result(run.outcome)
+                    entry.note_written_for = replaced.note_written_for
                 entry.in_report = replaced.in_report
                 if result.provenance.analysis == replaced.analysis:
                     entry.first_recorded_by = replaced.first_recorded_by
@@ -236,7 +245,7 @@ class Study:
         with editing(self.path) as file:
             unedited = [s for s in file.steps if s.name in runs and s.asked == runs[s.name].asked]
             for step in unedited:
-                step.result = outcomes[step.name]
+                step.replace_result(outcomes[step.name])
             file.restate(
                 {s.name: s.parameters | _chosen_settings(s, runs[s.name]) for s in unedited}
             )

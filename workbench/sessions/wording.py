@@ -1,4 +1,4 @@
-"""A step as a command line, as a Python call, and as sentences of a methods section."""
+"""A step as a command line, as a Python call, and as a list of its settings."""
 
 import shlex
 from collections.abc import Iterator
@@ -7,9 +7,6 @@ from typing import Any
 from workbench.core.commands import command
 from workbench.core.step import Option
 from workbench.engine.context import STEP
-from workbench.engine.design import DesignOptions
-from workbench.engine.groups import group_names
-from workbench.store.designs import NOTHING_HELD
 
 
 def _settings(analysis: str, parameters: dict[str, Any]) -> Iterator[tuple[Option, Any]]:
@@ -56,28 +53,17 @@ def python_call(analysis: str, parameters: dict[str, Any], session: str | None =
     return f"workspace.{command(analysis).python_name}({', '.join(arguments)})"
 
 
-def methods_sentences(step: str, analysis: str, parameters: dict[str, Any]) -> list[str]:
-    """Every setting that the step ran with, including the defaults, and what its tests assume."""
-    settings = [
-        f"{option.label} = {_value_text(option, value)}"
+def settings(analysis: str, parameters: dict[str, Any]) -> list[tuple[str, str]]:
+    """The name and value of every setting that the step ran with, including the defaults."""
+    return [
+        (option.flag.removeprefix("--"), _value_text(option, value))
         for option, value in _settings(analysis, parameters)
     ]
-    sentences = [f"Step {step} ran {analysis} with {', '.join(settings)}."]
-    if issubclass(command(analysis).parameters, DesignOptions) and parameters.get("corpus"):
-        sentences.append(_design_sentence(parameters["unit"], parameters["hold"]))
-    return sentences
 
 
 def _value_text(option: Option, value: Any) -> str:
     if isinstance(value, list):
-        return "; ".join(map(str, value))
+        return ", ".join(map(str, value))
     if option.switch:
         return "yes" if value else "no"
     return str(value)
-
-
-def _design_sentence(unit: str, hold: str) -> str:
-    held = "no metadata field was held constant"
-    if hold != NOTHING_HELD:
-        held = f"the mix of {' and '.join(group_names(hold))} was held constant"
-    return f"The unit of its tests and intervals was the {unit}, and {held}."

@@ -1,7 +1,7 @@
-"""Change a step's parameters, note or name. Steps that use it become stale."""
+"""Change a step's parameters, title, note or name. Steps that use it become stale."""
 
 from collections import defaultdict
-from typing import Any
+from typing import Any, Literal
 
 from workbench.actions.session import show
 from workbench.actions.session.options import SessionOptions
@@ -13,7 +13,9 @@ from workbench.sessions.study import Study
 
 
 class SessionEdit(SessionOptions):
-    """Nothing is run. To record the new results, use `session run NAME --update`."""
+    """Nothing is run. To record the new results, use `session run NAME --update`.
+    --set also takes the settings of a figure, such as title=TEXT. They make no step stale.
+    """
 
     positional = ("name", "step")
 
@@ -24,6 +26,11 @@ class SessionEdit(SessionOptions):
         metavar="OPTION=VALUE",
     )
     note: str | None = option(None, "A new note for the step.", metavar="TEXT")
+    report: Literal["yes", "no", "auto"] | None = option(
+        None,
+        "Whether reports have this step. auto leaves out only a search that was merely tried.",
+        label="In the report",
+    )
     rename: str | None = option(
         None, "A new name for the step. Later steps that use it are updated.", metavar="NAME"
     )
@@ -46,5 +53,6 @@ def run(context: Context, options: SessionEdit) -> Result:
         values=values,
         note=options.note,
         rename=options.rename,
+        in_report=options.report,
     )
     return show.run(context, show.SessionShow(name=options.name))

@@ -25,6 +25,11 @@ class SessionRun(SessionOptions):
     )
     fresh: bool = option(False, "Compute every step again, without using the cache.")
     update: bool = option(False, "Record today's results in place of the earlier ones.")
+    update_edited: bool = option(
+        False,
+        "Record the new results only of the steps that you edited, and of those that use them.",
+        label="Update edited steps",
+    )
 
 
 def run(context: Context, options: SessionRun) -> Result:
@@ -38,7 +43,9 @@ def run(context: Context, options: SessionRun) -> Result:
         context.note(
             f"Saved as '{name}'. Compare with: workbench session diff {options.name} {name}"
         )
-    verdicts = rerun(study, update=options.update or bool(options.corpus))
+    verdicts = rerun(
+        study, update=options.update or bool(options.corpus), edited=options.update_edited
+    )
     if (
         options.corpus
         and replaced != options.corpus

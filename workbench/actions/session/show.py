@@ -5,7 +5,9 @@ import polars as pl
 from workbench.actions.session.options import SessionOptions
 from workbench.core.result import Result
 from workbench.core.step import option
+from workbench.core.wording import some_of
 from workbench.engine.context import Context
+from workbench.sessions.picking import reported_steps
 from workbench.sessions.study import Study
 from workbench.sessions.wording import command_line
 
@@ -25,6 +27,7 @@ def run(context: Context, options: SessionShow) -> Result:
     study = Study(context.folder, options.name)
     if options.step:
         return Result(**vars(study.result(options.step)))
+    reported = reported_steps(study.file)
     rows = [
         (
             step.name,
@@ -32,8 +35,21 @@ def run(context: Context, options: SessionShow) -> Result:
             study.state(step.name),
             command_line(step.analysis, step.parameters, study.name),
             step.note,
+            step.note_is_old_for(step.result),
+            step.title,
+            step in reported,
         )
         for step in study.file.steps
     ]
-    schema = dict.fromkeys(["step", "analysis", "state", "command", "note"], pl.String)
+    if old := [step.name for step in study.file.steps if step.note_is_old_for(step.result)]:
+        context.note(
+            f"These steps have a note that was written for an earlier result: {some_of(old)}. "
+            "Write or confirm it again with `workbench session edit --note`."
+        )
+    schema = {
+        **dict.fromkeys(["step", "analysis", "state", "command", "note"], pl.String),
+        "note_is_old": pl.Boolean,
+        "title": pl.String,
+        "in_report": pl.Boolean,
+    }
     return Result({"steps": pl.DataFrame(rows, schema, orient="row")})

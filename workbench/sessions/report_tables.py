@@ -1,0 +1,84 @@
+"""A result's table, short enough for a page of a report."""
+
+import numpy as np
+import polars as pl
+
+from workbench.core.result import Result
+from workbench.core.rows import Rows
+from workbench.core.wording import counted
+from workbench.output.document import Table
+from workbench.output.reading import ReadingTable
+
+_LINE = ["before", "text", "after"]
+_BESIDE_LINES = ["variant", "label", "cluster", "similarity"]  # shown where a concordance has them
+_CONTEXT = 42  # characters on each side of a hit, so that a line fits on a page
+_WHOLE_SERIES = 3  # a series over time is shown whole if it has up to this many times the rows
+_MOST_COLUMNS = 9
+
+
+def short_table(result: Result, name: str, rows: int, *, spread: bool) -> Table:
+    """The first rows and the columns that a reader wants first.
+
+    With `spread`, lines are taken from all parts of a concordance, since its first lines would
+    all come from one text.
+    """
+    table = result.rows(name)
+    total, page = len(table), table.page(0, rows)
+    title = name.replace("_", " ").capitalize()
+    if set(_LINE) <= set(page.columns):
+        return _concordance(title, table, page, result.first_columns(name), spread=spread)
+    if "period" in page and total <= _WHOLE_SERIES * rows:
+        page = table.page(0, total)
+    reading = ReadingTable.of(page, result.first_columns(name))
+    extent = (
+        f": the first {page.height:,} of {counted(total, 'row')}" if page.height < total else ""
+    )
+    if len(reading.columns) > _MOST_COLUMNS:
+        extent += f" ({_MOST_COLUMNS} of {len(reading.columns)} columns)"
+    return Table(
+        f"{title}{extent}",
+        [header.replace("_", " ") for header in reading.headers[:_MOST_COLUMNS]],
+        [row[:_MOST_COLUMNS] for row in reading.cells],
+        reading.right_aligned[:_MOST_COLUMNS],
+    )
+
+
+def _concordance(
+    title: str, table: Rows, page: pl.DataFrame, wanted: list[str], *, spread: bool
+) -> Table:
+    total = len(table)
+    extent = counted(total, "line")
+    if page.height < total and spread:
+        places = np.linspace(0, total - 1, page.height).round().astype(int).tolist()
+        page = pl.concat([table.page(place, 1) for place in places], how="vertical_relaxed")
+        extent = f"{page.height:,} of {extent}, evenly spaced"
+    elif page.height < total:
+        extent = f"the first {page.height:,} of {extent}"
+    beside = [name for name in ("year", *_BESIDE_LINES, *wanted) if name not in _LINE]
+    reading = ReadingTable.of(page, list(dict.fromkeys([*beside, *_LINE])))
+    names = [column.name for column in reading.columns]
+    for row in reading.cells:
+        for side, shortened in (("before", _end), ("after", _start)):
+            if side in names:
+                row[names.index(side)] = shortened(row[names.index(side)])
+    return Table(
+        f"{title}: {extent}",
+        ["hit" if header == "text" else header.replace("_", " ") for header in reading.headers],
+        reading.cells,
+        reading.right_aligned,
+        hit_column=names.index("text") if "text" in names else None,
+    )
+
+
+def _start(text: str) -> str:
+    """The first words of a context."""
+    if len(text) <= _CONTEXT:
+        return text
+    return text[: _CONTEXT + 1].rsplit(" ", 1)[0] + " …"
+
+
+def _end(text: str) -> str:
+    """The last words of a context."""
+    if len(text) <= _CONTEXT:
+        return text
+    return "… " + text[-_CONTEXT - 1 :].split(" ", 1)[-1]

@@ -9,17 +9,20 @@ import polars as pl
 from workbench.core import result
 from workbench.core.commands import command
 from workbench.core.errors import WorkbenchError
+from workbench.core.figure_style import Restyling
 from workbench.core.files import user_path
 from workbench.engine.context import STEP, Context
 from workbench.engine.query_file import with_query_read
 from workbench.engine.running import execute
-from workbench.output.figures import save_figure
+from workbench.output.figures import matplotlib_figure, save_figure
 from workbench.output.tables import save_table
 from workbench.sessions.study import Study
 from workbench.signatures import Method, corpus_method, corpus_methods, workspace_methods
 from workbench.store.folder import Folder
 
 if TYPE_CHECKING:
+    import matplotlib.figure
+
     from workbench.methods import CorpusMethods, WorkspaceMethods
 else:  # the methods are made when they are used, so that only their own modules are imported
     CorpusMethods = WorkspaceMethods = object
@@ -38,9 +41,16 @@ class Result(result.Result):
         """Write a table as .csv, .tsv, .xlsx, .parquet or .json."""
         save_table(self.rows(table), user_path(path))
 
-    def plot(self, path: PathName, figure: str | None = None) -> None:
-        """Draw a figure as .svg, .pdf or .png."""
-        save_figure(self.figure(figure), user_path(path))
+    def plot(self, path: PathName, figure: str | None = None, **style: Any) -> None:
+        """Draw a figure as .svg, .pdf or .png. `style` is as for `figure`."""
+        save_figure(self.figure_data(figure).with_settings(style), user_path(path))
+
+    def figure(self, name: str | None = None, **style: Any) -> "matplotlib.figure.Figure":
+        """A figure, by default the first, as a matplotlib figure that you can change and save.
+
+        `style` is any of `title`, `x_label`, `y_label`, `figure_size` and `greyscale`.
+        """
+        return matplotlib_figure(self.figure_data(name).with_settings(style))
 
     def lines(self, row: int, table: str | None = None, column: str | None = None) -> "Result":
         """The concordance of the hits that a row, or one column of it, counts."""
@@ -100,6 +110,7 @@ class Workspace(WorkspaceMethods):
             raise WorkbenchError(
                 f"{found.python_name} takes {names} by position, and the rest by name."
             )
+        restyling = Restyling.taken_from(options, declared)
         session = step = note = None
         if found.is_analysis:
             session = options.pop("session", self._session)
@@ -112,10 +123,11 @@ class Workspace(WorkspaceMethods):
         parameters = declared.parse(values, read_files=declared.model_fields)
         if session:
             outcome = Study(self.folder, session, create=True).record(
-                found, parameters, step, note or ""
+                found, parameters, step, note or "", restyling
             )
         else:
             outcome = execute(Context(self.folder), found, parameters)
+            restyling.apply(outcome.figures)
         return Result(**vars(outcome))
 
     if not TYPE_CHECKING:  # a type checker would take any name for a method

@@ -97,7 +97,7 @@ def test_hits_from_python_or_a_step_keep_their_slots_and_variants(small):
 
 
 def test_no_line_crosses_a_long_stretch_without_text(demo):
-    spoken = demo.frequency('"shall"', group="delivery").figure().panels[0].layers[0]
+    spoken = demo.frequency('"shall"', group="delivery").figure_data().panels[0].layers[0]
     assert [x for x, y in zip(spoken.x, spoken.y, strict=True) if math.isnan(y)] == [1909]
 
 
@@ -157,7 +157,9 @@ def test_one_suffix_overtakes_another(workspace):
 
 def test_the_band_in_the_figure_is_whole(demo):
     result = demo.frequency('"Kansas"')
-    assert result.figure().panels[0].layers[0].high == result.table["per_million_high"].to_list()
+    assert (
+        result.figure_data().panels[0].layers[0].high == result.table["per_million_high"].to_list()
+    )
 
 
 def test_rarefied_intervals_hold_only_possible_counts(workspace):

@@ -3,6 +3,7 @@
 import sys
 
 from workbench.api import Workspace
+from workbench.core.commands import command
 from workbench.core.errors import WorkbenchError
 from workbench.core.files import user_path
 from workbench.core.task import Task
@@ -13,7 +14,7 @@ from workbench.sessions.study import Study
 
 from ..demo import DEMO_SESSION, add_demo
 from .arguments import DEMO, Request
-from .printing import Progress, note, print_for_reading, print_result
+from .printing import Progress, print_result, print_step
 
 
 def carry_out(request: Request) -> int:
@@ -40,8 +41,11 @@ def _run_command(workspace: Workspace, request: Request) -> int:
     for path, endings in ((request.output, TABLE_WRITERS), (request.plot, FIGURE_ENDINGS)):
         if path:
             check_target(user_path(path), endings)
+    name = str(request.command)
+    # Asking for a table can imply the settings that make it.
+    implied = getattr(command(name).parameters, "settings_for_table", {}).get(request.table, {})
     with Progress() as progress, Task(progress):
-        result = workspace.run(str(request.command), **request.values)
+        result = workspace.run(name, **(implied | request.values))
         result.rows(request.table)  # refuses an unknown table before any file is written
         if request.plot:
             result.plot(request.plot, request.values.get("figure"))
@@ -61,10 +65,7 @@ def _print_session(workspace: Workspace, name: str) -> int:
             f"\n== {step.name} ({step.analysis}): {len(result):,} rows ==\n{step.note}\n",
             flush=True,
         )
-        for table in [result.names[0], *{"stages"}.intersection(result.names[1:])]:
-            print_for_reading(result.rows(table), 10)
-        for text in result.notes:
-            note(text)
+        print_step(result, 10)
     if new := [step.name for step in study.file.steps if not step.result]:
         study.accept(new)
     return 0

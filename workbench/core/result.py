@@ -100,8 +100,8 @@ class Result:
             raise WorkbenchError(f"The table '{table}' has no row {row}.")
         return self.line_sources[table](page.row(0, named=True), column)
 
-    def figure(self, name: str | None = None) -> Figure:
-        """A figure, by default the first."""
+    def figure_data(self, name: str | None = None) -> Figure:
+        """A figure's panels and layers, by default those of the first."""
         for figure in self.figures:
             if name in (None, figure.name):
                 return figure

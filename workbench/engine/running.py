@@ -1,6 +1,5 @@
 """Running a declared command: once, or once for each group."""
 
-import re
 from dataclasses import replace
 from functools import cache, partial
 
@@ -16,8 +15,9 @@ from workbench.core.step import Parameters, Step
 from workbench.core.task import progress
 from workbench.core.version import VERSION
 from workbench.core.wording import counted, unknown
-from workbench.engine.context import STEP, Context
+from workbench.engine.context import Context
 from workbench.engine.design import DesignOptions
+from workbench.engine.figure_finishing import finish_figures
 from workbench.engine.groups import (
     MAX_GROUPS,
     by_documents,
@@ -47,8 +47,6 @@ def execute(context: Context, command: Command, parameters: Parameters) -> Resul
         result = _run_once(context, command, parameters)
     result.notes = list(dict.fromkeys([*context.notes, *result.notes]))
     values = parameters.model_dump(exclude_none=True)
-    for figure in result.figures:
-        figure.title = _with_queries(context, figure.title)
     result.provenance = Provenance(
         command.name, values, dict(sorted(context.inputs.items())), VERSION
     )
@@ -58,22 +56,12 @@ def execute(context: Context, command: Command, parameters: Parameters) -> Resul
 def _run_once(context: Context, command: Command, parameters: Parameters) -> Result:
     """The command's result, with its finding."""
     result = command.run(context, parameters)
+    finish_figures(context, parameters, result.figures)
     finder = finder_of(command.run)
     if finder is None:
         return result
     notes = [*context.notes, *result.notes]
     return replace(result, find=cache(lambda: finder(result, parameters).with_caveats(notes)))
-
-
-def _with_queries(context: Context, title: str) -> str:
-    """A figure goes into a paper, where `step:hits` would mean nothing."""
-
-    def query(found: re.Match[str]) -> str:
-        earlier = context.step(found[0]).provenance if found[0] in context.inputs else None
-        text = earlier and earlier.parameters.get("query")
-        return text if isinstance(text, str) else found[0]
-
-    return re.sub(rf"{STEP}[\w-]+", query, title)
 
 
 def group_values(
@@ -121,7 +109,7 @@ def _for_each_group(
     failure = None
     for number, value in enumerate(values):
         progress(f"Groups of {name}", number, len(values))
-        own = replace(context, group=(name, value), notes=[])
+        own = replace(context, group=(name, value), notes=[], period_ends={})
         try:
             results[str(value)] = result = _run_once(own, command, options)
             own.notes += result.notes

@@ -5,7 +5,7 @@ import re
 from workbench.core.errors import WorkbenchError
 from workbench.query import tree
 from workbench.query.parser import parse
-from workbench.query.phrase import is_phrase
+from workbench.query.simple_search import is_simple_search
 from workbench.query.trees.text import is_tree_query
 from workbench.store.sql_rules import is_select
 
@@ -22,7 +22,7 @@ def query_kind(text: str) -> str:
         return "CorpusSearch query"
     if is_select(text):
         return "SQL query"
-    return "simple search" if is_phrase(text) else "CQL query"
+    return "simple search" if is_simple_search(text) else "CQL query"
 
 
 def query_name(text: str) -> str:

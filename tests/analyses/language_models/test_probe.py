@@ -101,7 +101,7 @@ def test_the_overlap_is_with_the_attracted_collexemes(corpus, tiny):
         rank_biased_overlap(*rankings, curve["p"].to_numpy())
     )
     assert result["summary"]["rbo"][0] == pytest.approx(curve.filter(p=0.7)["rbo"][0])
-    assert result.figure().panels[0].layers[0].y == curve["rbo"].to_list()
+    assert result.figure_data().panels[0].layers[0].y == curve["rbo"].to_list()
 
 
 def test_forms_of_one_lemma_add_up_unless_words_are_compared(workspace, tiny):

@@ -122,7 +122,7 @@ def test_matches_of_two_queries_and_new_verbs(corpus, tmp_path):
     variants = {"double": DOUBLE, "to": PREPOSITIONAL}
     named = corpus.similar(variant=variants, examples=EXAMPLES, top=4)
     assert named["matches"].select("query", "matches").rows() == [("double", 3), ("to", 1)]
-    layer = named.figure().panels[0].layers[1]
+    layer = named.figure_data().panels[0].layers[1]
     assert named.table["text"].gather(layer.rows).to_list() == [TEXTS[1]]
     named.plot(tmp_path / "figure.svg")
 

@@ -22,7 +22,7 @@ def test_a_new_class_is_dated_and_named_while_the_counts_stay_level(workspace):
     top = result["semtyp"].filter(stage=CHANGE).head(5)
     assert set(top["word"]) == {f"talk{n}" for n in range(5)}
     assert top["new"].all()
-    new = [layer for layer in result.figure("map").panels[1].layers if "this" in layer.label]
+    new = [layer for layer in result.figure_data("map").panels[1].layers if "this" in layer.label]
     assert set(new[0].texts) == set(top["word"])
 
 

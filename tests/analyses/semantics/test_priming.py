@@ -83,7 +83,9 @@ def test_all_four_predictions_hold_where_they_are_planted(workspace):
     assert result["shifts"].filter(prime="lex", target="gram").row(0)[2:5] == pytest.approx(
         (pairs.height, lengths.mean(), lengths.std(ddof=1))
     )
-    arrows = [layer for layer in result.figure().panels[0].layers if layer.label == "lex → gram"]
+    arrows = [
+        layer for layer in result.figure_data().panels[0].layers if layer.label == "lex → gram"
+    ]
     assert set(arrows[0].x2) <= set(pairs["x2"])
     for name in ("shifts", "directions"):
         lines = [len(result.lines(row, name)) for row in range(result[name].height)]

@@ -1,7 +1,7 @@
 """The methods of `frames`."""
 
 from workbench.analyses.verbs.frames import Frames
-from workbench.analyses.verbs.verb_frames import FrameOptions
+from workbench.analyses.verbs.verb_lemmas import FrameOptions
 from workbench.core.result import Result
 from workbench.engine import papers
 from workbench.sessions.methods.text import MethodsText

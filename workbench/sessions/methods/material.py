@@ -126,7 +126,7 @@ def _periods(
 
 def describe_design(methods: MethodsText, options: Parameters, result: Result) -> None:
     """The unit and the held fields that the analysis really used, which its notes tell."""
-    if not (isinstance(options, DesignOptions) and options.unit and methods.uses_design):
+    if not (isinstance(options, DesignOptions) and options.unit):
         return
     fell_back = any("documents are the units" in note for note in result.notes)
     if options.unit == DOCUMENT:

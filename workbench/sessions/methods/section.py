@@ -1,9 +1,11 @@
 """The methods section: the corpora, and for each step what was searched and how it was analysed."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
 
+from workbench.annotation.parsing import NO_MODEL
 from workbench.core.phrases import listing
 from workbench.core.version import VERSION
 from workbench.core.wording import counted
@@ -13,51 +15,65 @@ from workbench.sessions.methods.text import MethodsText
 from workbench.sessions.study import Study, analysis
 
 
+@dataclass
+class _StepMethods:
+    """What is said about one step. `name` is how other paragraphs refer to it."""
+
+    name: str
+    material: list[str]
+    method: list[str]
+    design: list[str]
+    papers: list[str]
+
+
 def methods_section(
     study: Study, steps: Sequence[StepEntry], sections: Mapping[str, int]
 ) -> tuple[list[str], list[str]]:
     """Its paragraphs and its references. `sections` has the number of each step that is reported.
 
-    A sentence that holds for several steps is written once, and later steps refer to it.
+    A search without a section is described by the steps that use its hits.
     """
     inputs = {key for step in steps for key in study.run(step.name).inputs}
     corpora = sorted(key.removeprefix("corpus:") for key in inputs if key.startswith("corpus:"))
+    described = [
+        _step_methods(study, step, sections, names_corpus=len(corpora) > 1)
+        for step in steps
+        if step.name in sections or step.analysis != "search"
+    ]
     opening = [_corpus_sentences(study, name) for name in corpora]
+    designs = {tuple(each.design) for each in described if each.design}
+    has_one_design = len(designs) == 1
+    if has_one_design:
+        opening += designs.pop()
     paragraphs = [" ".join([*opening, f"All results were computed with workbench {VERSION}."])]
-    papers: set[str] = set()
-    said_for: dict[str, str] = {}
-    for step in steps:
-        is_reported = step.name in sections
-        if not is_reported and step.analysis == "search":
-            continue  # the steps that use its hits describe them
-        name = f"section {sections[step.name]}" if is_reported else f"the step {step.name}"
-        material, text = _step_methods(study, step, sections, names_corpus=len(corpora) > 1)
-        papers.update(text.papers)
-        sentences = [sentence for sentence in text.sentences if sentence not in said_for]
-        earlier = dict.fromkeys(said_for[each] for each in text.sentences if each in said_for)
-        if earlier:
-            method = "The rest of the method" if sentences else "The method"
-            sentences.append(f"{method} was as for {listing(earlier)}.")
-        said_for = dict.fromkeys(text.sentences, name) | said_for
-        paragraphs.append(" ".join([f"{name[0].upper()}{name[1:]}.", *material, *sentences]))
+    for each in described:
+        first = next(other for other in described if other.method == each.method)
+        method = each.method
+        if method and first is not each:
+            method = [f"The method was as for {first.name}."]
+        label = f"{each.name[0].upper()}{each.name[1:]}."
+        design = [] if has_one_design else each.design
+        paragraphs.append(" ".join([label, *each.material, *method, *design]))
+    papers = {paper for each in described for paper in each.papers}
     return paragraphs, sorted(papers, key=str.casefold)
 
 
 def _step_methods(
     study: Study, step: StepEntry, sections: Mapping[str, int], *, names_corpus: bool
-) -> tuple[list[str], MethodsText]:
-    """The sentences on a step's data, and those on its method."""
+) -> _StepMethods:
     found, run = analysis(step.analysis), study.run(step.name)
     options = found.parameters.parse(run.parameters)
-    material, text = MethodsText(), MethodsText()
+    material, method, design = MethodsText(), MethodsText(), MethodsText()
     describe_material(material, study, options, run.result, sections, names_corpus=names_corpus)
     module = f"{__package__}.{found.python_name}"
     if find_spec(module):
-        import_module(module).describe(text, options, run.result)
-    if not text.papers and found.parameters.papers:
-        text.say(f"The method follows {listing(map(text.cite, found.parameters.papers))}.")
-    describe_design(text, options, run.result)
-    return material.sentences, text
+        import_module(module).describe(method, options, run.result)
+    elif found.parameters.papers:
+        method.say(f"The method follows {listing(map(method.cite, found.parameters.papers))}.")
+    if method.uses_design:
+        describe_design(design, options, run.result)
+    name = f"section {sections[step.name]}" if step.name in sections else f"the step {step.name}"
+    return _StepMethods(name, material.sentences, method.sentences, design.sentences, method.papers)
 
 
 def _corpus_sentences(study: Study, name: str) -> str:
@@ -68,6 +84,7 @@ def _corpus_sentences(study: Study, name: str) -> str:
         f"The corpus {name} has {counted(corpus.size, 'token')} in "
         f"{counted(corpus.documents.height, 'document')}{dated}."
     )
-    if model := corpus.facts.get("pipeline", {}).get("model"):
-        sentences += f" It was annotated automatically with the spaCy model {model}."
+    pipeline = corpus.facts.get("pipeline", {})
+    if pipeline.get("model", NO_MODEL) != NO_MODEL:
+        sentences += f" It was annotated automatically with spaCy ({pipeline['model_name']})."
     return sentences

@@ -19,9 +19,9 @@ _KEYS = {
     "--table": "the key ]",
     "--session": "the Session tab (F5)",
 }
-_FLAG = r"(?<![\w'\"-])--[a-z]+(?:-[a-z]+)*(?![\w-])"
+_FLAG = r"(?<![‘\w'\"-])--[a-z]+(?:-[a-z]+)*(?![\w-])"
 _METAVAR = r"(?: [A-Z]+(?:[=,.][A-Z.]+)*\b)?"
-_POSITIONAL = r"\b(?:QUERY|CORPUS)\b"
+_POSITIONAL = r"(?<![\w'\"])(?:QUERY|CORPUS)\b"
 
 
 @cache

@@ -71,7 +71,7 @@ def test_a_subcorpus_of_regions(workspace, tokens):  # noqa: F811
         ("a */ b", "year > 1", "cannot name"),
         ("late", "year > 3000", "No document"),
         ("late", "gnere = 'x'", "gnere"),
-        ("late", "nwes", "Did you mean 'News'"),
+        ("late", "nwes", "Choose from: News"),
     ],
 )
 def test_what_cannot_be_saved(workspace, corpus, name, where, message):

@@ -18,7 +18,9 @@ def small(workspace):
 
 @pytest.mark.parametrize("width", [40, 80])
 def test_the_words_that_lines_are_sorted_by_are_coloured(small, width):
-    line = concordance_lines(small.search("go", sort="R1 desc, year, L1, L2").rows(), 0, 1, width)[0]
+    line = concordance_lines(small.search("go", sort="R1 desc, year, L1, L2").rows(), 0, 1, width)[
+        0
+    ]
     coloured = {span.style: line.plain[span.start : span.end] for span in line.spans}
     assert [coloured[style] for style in SORT_STYLES] == ["z", "a", "y"]
 

@@ -73,7 +73,7 @@ def _periods(value: Any) -> Any:
 
 def joined_names(value: Any) -> Any:
     """A list of names, or a text with commas, in the one form `a,b`."""
-    text = ",".join(value) if isinstance(value, list | tuple) else value
+    text = ",".join(map(str, value)) if isinstance(value, list | tuple) else value
     if not isinstance(text, str):
         return text
     return ",".join(group_names(text)) or None

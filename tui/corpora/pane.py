@@ -27,16 +27,18 @@ _WELCOME = (
 class CorporaPane(Vertical):
     """Enter searches a corpus, and `o` shows its periods, metadata and tags. `u` shows or sets the
     unit of its tests and the fields that they hold constant. `c` lists doubtful spellings to
-    correct. `i` imports another corpus.
+    correct. `w` saves a subcorpus, and `i` imports another corpus.
     """
 
     HELP = " ".join(str(__doc__).split())
+    MORE_KEYS = "w saves a subcorpus · d adds the demo · F3 searches"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("i", "import", "Import"),
         Binding("o", "overview", "Overview"),
         Binding("a", "analyse", "Analyse"),
         Binding("u", "design", "Unit"),
         Binding("c", "spelling", "Spelling"),
+        Binding("w", "subcorpus", "Save a subcorpus", show=False),
         Binding("m", "manage", "Manage"),
         Binding("d", "demo", "Add the demo", show=False),
     ]
@@ -64,7 +66,7 @@ class CorporaPane(Vertical):
 
         def listed(result: Result) -> None:
             self.table.show(result.rows(), self.table.row)
-            self._notes.say("\n".join(result.notes))
+            self._notes.say("\n".join(result.notes) if len(result) else "")
             self.refresh_bindings()
 
         self.state.jobs.start("", lambda: self.state.workspace.run("corpus list"), listed, key=self)
@@ -107,6 +109,9 @@ class CorporaPane(Vertical):
 
     def action_design(self) -> None:
         self.post_message(OpenForm("corpus design", {"corpus": self._corpus}))
+
+    def action_subcorpus(self) -> None:
+        self.post_message(OpenForm("subcorpus save", {"corpus": self._corpus}))
 
     def action_spelling(self) -> None:
         self.app.push_screen(Corrections(self.state, self._corpus))

@@ -53,7 +53,9 @@ def worded(text: str, command: str | None = None, options: Sequence[Option] = ()
             return field(found["flag"], found["metavar"].strip())
         return field(f"--{found['name'].lower()}")
 
-    return _pattern().sub(replacement, text)
+    return _pattern().sub(
+        replacement, text.replace("`workbench demo`", "the key d in Corpora (F2)")
+    )
 
 
 class Advice(Plain):

@@ -15,7 +15,7 @@ from ..dialogs.form import Form
 from ..state import AppState
 
 
-def view_figure(screen: Screen[None], state: AppState, figure: Figure) -> None:
+def view_figure(state: AppState, figure: Figure) -> None:
     state.jobs.start(
         "Opening the figure",
         lambda: show(figure.name, ".png", rendered(figure, "png")),

@@ -9,9 +9,11 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 
 from workbench.core.rows import FrameRows
+from workbench.output.viewer import show
 from workbench.sessions.editing import edit_step, remove_step
 from workbench.sessions.entries import StepEntry
 from workbench.sessions.file import session_names, session_path
+from workbench.sessions.picking import reported_steps
 from workbench.sessions.study import Study
 from workbench.sessions.wording import command_line
 
@@ -25,29 +27,52 @@ from ..views.table import TableView
 
 _NEW = "new…"
 _STATES = {"current": "✓ current", "new": "· not run", "edited": "! edited", "stale": "! stale"}
-_ON_A_STEP = ("edit", "note", "rename", "remove", "copy")
+_OLD_NOTE = "! old note"
+_ON_A_STEP = ("edit", "note", "title", "pick", "rename", "remove", "copy")
+_OTHER_KEYS = "n note · m rename · x delete · y copy · o sessions · w export"
+_COLUMNS = ["step", "analysis", "state", "report", "about"]
+
+
+def _state(study: Study, step: StepEntry) -> str:
+    state = study.state(step.name)
+    if state == "current" and step.note_is_old_for(step.result):
+        return _OLD_NOTE
+    return _STATES[state]
+
+
+def _advice(states: set[str]) -> str:
+    """What to press about the steps that need attention."""
+    if states & {_STATES["edited"], _STATES["stale"]}:
+        return "Some results are out of date. u updates them all."
+    if _OLD_NOTE in states:
+        return "An old note was written for an earlier result. n rewrites or confirms it."
+    return ""
 
 
 class SessionPane(Vertical):
     """Every search, analysis and SELECT is saved here as you go. A step is stale once something
-    that it reads has changed. `r` reruns all steps and says which results are the same. `u` also
-    records the new results.
+    that it reads has changed. `r` reruns all steps and says which results are the same. It
+    records the new results of the steps that you edited, and of those that use them. `u` records
+    all new results. `i` puts a step into the report or takes it out, and `v` shows the report.
     """
 
     HELP = " ".join(str(__doc__).split())
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("r", "rerun(False)", "Rerun"),
-        Binding("u", "rerun(True)", "Rerun, and record the new results", show=False),
+        Binding("u", "rerun(True)", "Update"),
         Binding("e", "edit", "Edit"),
-        Binding("n", "note", "Note"),
+        Binding("t", "title", "Title"),
+        Binding("i", "pick", "In/out", tooltip="Put the step into the report, or take it out"),
+        Binding("v", "view", "View", tooltip="Open the report in the browser"),
+        Binding("n", "note", "Note", show=False),
         Binding("m", "rename", "Rename the step", show=False),
         Binding("x,delete", "remove", "Delete the step", show=False),
-        Binding("y", "copy(False)", "Copy"),
+        Binding("y", "copy(False)", "Copy", show=False),
         Binding("Y", "copy(True)", "Copy as Python", show=False),
-        Binding("o", "switch", "Sessions"),
+        Binding("o", "switch", "Sessions", show=False),
         Binding("d", "compare", "Compare with another session", show=False),
         Binding("c", "form('session run')", "Repeat on another corpus", show=False),
-        Binding("p", "form('session report', '.html')", "Report"),
+        Binding("p", "form('session report', '.docx')", "Report"),
         Binding(
             "w", "form('session export', '.toml')", "Export with its codings and tables", show=False
         ),
@@ -58,10 +83,12 @@ class SessionPane(Vertical):
         self.state = state
         self.table = TableView(state.jobs)
         self._heading, self._detail = Plain(classes="summary"), Plain(classes="detail")
+        self._advice = Plain(classes="fault")
         self._steps: dict[str, StepEntry] = {}
 
     def compose(self) -> ComposeResult:
-        yield from (self._heading, self.table, self._detail)
+        yield from (self._heading, self._advice, self.table, self._detail)
+        yield Plain(_OTHER_KEYS, classes="keys")
 
     def enter(self) -> None:
         self.table.focus()
@@ -70,18 +97,18 @@ class SessionPane(Vertical):
     def reload(self) -> None:
         def read() -> tuple[Study, pl.DataFrame]:
             study = self.state.study()
+            reported = {step.name for step in reported_steps(study.file)}
             rows = [
                 (
                     step.name,
                     step.analysis,
-                    _STATES[study.state(step.name)],
-                    step.note or str(step.parameters.get("query", "")),
+                    _state(study, step),
+                    "in" if step.name in reported else "",
+                    step.title or step.note or str(step.parameters.get("query", "")),
                 )
                 for step in study.file.steps
             ]
-            return study, pl.DataFrame(
-                rows, dict.fromkeys(["step", "analysis", "state", "about"], pl.String), orient="row"
-            )
+            return study, pl.DataFrame(rows, dict.fromkeys(_COLUMNS, pl.String), orient="row")
 
         def listed(outcome: tuple[Study, pl.DataFrame]) -> None:
             study, table = outcome
@@ -92,6 +119,7 @@ class SessionPane(Vertical):
             elif study.file.title:
                 heading += f": {study.file.title}"
             self._heading.say(heading)
+            self._advice.say(_advice(set(table["state"])))
             self.table.show(FrameRows(table), self.table.row)
             self.refresh_bindings()
 
@@ -124,9 +152,9 @@ class SessionPane(Vertical):
             result = study.result(name)
             if study.state(name) == "new":
                 study.accept([name])
-            return ShowResult(
-                f"{name}: {self._steps[name].note or self._steps[name].analysis}", result
-            )
+            step = study.file.step(name)
+            note = step.note if _state(study, step) == _STATES["current"] else ""
+            return ShowResult(f"{name}: {step.title or note or step.analysis}", result, name)
 
         self.state.jobs.start(f"Running {name}", work, self.post_message, key=self.table)
 
@@ -140,7 +168,7 @@ class SessionPane(Vertical):
 
     def action_rerun(self, update: bool) -> None:
         name = self.state.memory.session
-        self._run(f"Rerun of {name}", "session run", name=name, update=update)
+        self._run(f"Rerun of {name}", "session run", name=name, update=update, update_edited=True)
 
     def action_edit(self) -> None:
         if step := self._step:
@@ -162,6 +190,36 @@ class SessionPane(Vertical):
                 step.note,
                 lambda study, text: edit_step(study, step.name, note=text),
             )
+
+    def action_title(self) -> None:
+        if step := self._step:
+            self._ask(
+                f"The title of {step.name}, for its figure and in the report",
+                step.title,
+                lambda study, text: edit_step(study, step.name, values={"title": text or None}),
+            )
+
+    def action_pick(self) -> None:
+        def toggle(study: Study, name: str) -> None:
+            is_in = name in [step.name for step in reported_steps(study.file)]
+            edit_step(study, name, in_report="no" if is_in else "yes")
+
+        if step := self._step:
+            self._change(lambda study: toggle(study, step.name))
+
+    def action_view(self) -> None:
+        def work() -> None:
+            # These are imported late, since they import many analyses.
+            from workbench.output.report_file import report_bytes
+            from workbench.sessions.report import Report
+
+            study = self.state.study()
+            study.require_steps()
+            title = study.file.title or study.name
+            blocks = Report(study, reported_steps(study.file), title).blocks()
+            show(study.name, ".html", report_bytes(title, blocks, ".html"))
+
+        self.state.jobs.start("Opening the report", work, key=show)
 
     def action_rename(self) -> None:
         if step := self._step:

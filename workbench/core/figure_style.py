@@ -56,11 +56,17 @@ _Text = Annotated[str, BeforeValidator(_short)]
 class FigureStyle(Parameters):
     """These settings are kept in the step. They change none of its numbers."""
 
+    main_options = ("title", "x_label", "y_label", "figure_size", "greyscale")
+
     title: _Text | None = option(
         None, "The figure's title, which is also the step's heading in a report.", metavar="TEXT"
     )
-    x_label: _Text | None = option(None, "The label of the horizontal axis.", metavar="TEXT")
-    y_label: _Text | None = option(None, "The label of the vertical axis.", metavar="TEXT")
+    x_label: _Text | None = option(
+        None, "The label of the horizontal axis.", metavar="TEXT", label="Label across (x)"
+    )
+    y_label: _Text | None = option(
+        None, "The label of the vertical axis.", metavar="TEXT", label="Label up (y)"
+    )
     figure_size: Annotated[str, BeforeValidator(_size)] | None = option(
         None, "Width and height, such as 16x10cm. Without a unit they are inches.", metavar="WxH"
     )

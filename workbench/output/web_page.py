@@ -38,7 +38,7 @@ mark { background: #ffef9e; font-weight: bold }
 .reference { padding-left: 2rem; text-indent: -2rem }
 """
 # Markup anywhere in a line, what would start a list, and what would become a link by itself.
-_MARKDOWN = re.compile(r"[\\`*_\[\]|~$#!^{}@]|^[-+=:]|:(?=\S)|(?<=www)\.")
+_MARKDOWN = re.compile(r"[\\`*_\[\]|~$#!^{}@]|^[=:]|^[-+](?!\d)|:(?=//|\w+:)|(?<=www)\.")
 
 
 def _image(picture: Picture) -> str:

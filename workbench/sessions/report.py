@@ -71,7 +71,7 @@ class Report:
         query = step.parameters.get("query")
         if step.analysis == "search" and isinstance(query, str):
             return f"Examples of {query_name(query)}"
-        figures = self.study.result(step.name).figures
+        figures = self.study.result(step.name).figures_in_order
         return figures[0].title if figures else analysis(step.analysis).summary.rstrip(".")
 
     def _results(self, step: StepEntry) -> Iterator[Block]:
@@ -85,7 +85,7 @@ class Report:
         if step.note:
             is_old = step.note_is_old_for(run.outcome)
             yield Paragraph(f"{step.note} {_OLD_NOTE}" if is_old else step.note)
-        for number, figure in enumerate(result.figures):
+        for number, figure in enumerate(result.figures_in_order):
             if self.full or number == 0 or figure.style:
                 yield self._picture(figure)
         yield from self._tables(result, is_sorted=bool(step.parameters.get("sort")))

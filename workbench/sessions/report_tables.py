@@ -4,14 +4,16 @@ import numpy as np
 import polars as pl
 
 from workbench.core.result import Result
-from workbench.core.rows import Rows
+from workbench.core.rows import FrameRows, Rows
 from workbench.core.wording import counted
 from workbench.output.document import Table
 from workbench.output.reading import ReadingTable
 
 _LINE = ["before", "text", "after"]
 _BESIDE_LINES = ["variant", "label", "cluster", "similarity"]  # shown where a concordance has them
-_CONTEXT = 42  # characters on each side of a hit, so that a line fits on a page
+_RANKED = ("word", "feature", "lemma")
+_PARTS = ("group", "period", "stage", "relation")
+_CONTEXT = 36  # characters on each side of a hit, so that a line fits on a page
 _WHOLE_SERIES = 3  # a series over time is shown whole if it has up to this many times the rows
 _MOST_COLUMNS = 9
 
@@ -27,12 +29,16 @@ def short_table(result: Result, name: str, rows: int, *, spread: bool) -> Table:
     title = name.replace("_", " ").capitalize()
     if set(_LINE) <= set(page.columns):
         return _concordance(title, table, page, result.first_columns(name), spread=spread)
+    extent = ""
     if "period" in page and total <= _WHOLE_SERIES * rows:
         page = table.page(0, total)
+    elif page.height < total and (part := _ranked_within(table, rows)):
+        each = rows // table.frame()[part].n_unique()
+        page = table.frame().filter(pl.int_range(pl.len()).over(part) < each)
+        extent = f": the first {each} of each {part}, of {counted(total, 'row')} in all"
+    elif page.height < total:
+        extent = f": the first {page.height:,} of {counted(total, 'row')}"
     reading = ReadingTable.of(page, result.first_columns(name))
-    extent = (
-        f": the first {page.height:,} of {counted(total, 'row')}" if page.height < total else ""
-    )
     if len(reading.columns) > _MOST_COLUMNS:
         extent += f" ({_MOST_COLUMNS} of {len(reading.columns)} columns)"
     return Table(
@@ -41,6 +47,18 @@ def short_table(result: Result, name: str, rows: int, *, spread: bool) -> Table:
         [row[:_MOST_COLUMNS] for row in reading.cells],
         reading.right_aligned[:_MOST_COLUMNS],
     )
+
+
+def _ranked_within(table: Rows, rows: int) -> str | None:
+    """The column by which a table holds several ranked lists of words, one after another."""
+    if not isinstance(table, FrameRows) or not set(_RANKED) & set(table.frame().columns):
+        return None
+    frame = table.frame()
+    for part in [name for name in _PARTS if name in frame]:
+        runs = frame[part].rle_id().n_unique()
+        if 1 < runs == frame[part].n_unique() <= rows // 2:
+            return part
+    return None
 
 
 def _concordance(

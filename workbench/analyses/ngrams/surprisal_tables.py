@@ -152,6 +152,7 @@ def figures(periods: pl.DataFrame, bands: pl.DataFrame, names: list[str]) -> lis
                 x_label="period",
                 y_label=y_label,
                 from_zero=True,
+                ordered=True,
             )
             for own in bands.partition_by("series")[:MAX_PANELS]
         ]

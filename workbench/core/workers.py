@@ -42,22 +42,26 @@ def in_workers(
     chunks: Iterable[Chunk],
     scheduler: str | None = None,
     processes: int = CORES,
+    *,
+    apart: bool = False,
 ) -> Generator[Outcome]:
     """Call `work` on each chunk, and yield the outcomes in the chunks' order.
 
     Only a few chunks per worker are read ahead. `work` is pickled once for each worker, so it may
     carry a model's bytes; it should load the model through a cache at module level. Without a
-    `scheduler`, a single chunk or a single process runs in this process. Close the iterator
-    (`contextlib.closing`) to stop the workers at once when leaving early.
+    `scheduler`, a single chunk or a single process runs in this process, unless it must be `apart`,
+    as work that cannot be interrupted must. Close the iterator (`contextlib.closing`) to stop the
+    workers at once when leaving early.
     """
     chunks = iter(chunks)
     first = list(islice(chunks, max(processes, 2)))
-    if not first or (not scheduler and min(processes, len(first)) == 1):
+    size = min(processes, len(first))
+    if not first or (not scheduler and not apart and size == 1):
         for chunk in chain(first, chunks):
             checkpoint()
             yield work(chunk)
         return
-    with _cluster(work, scheduler) if scheduler else _local(work, len(first)) as pool:
+    with _cluster(work, scheduler) if scheduler else _local(work, size) as pool:
         running: deque[Any] = deque()
         waiting = chain(first, chunks)
         while True:

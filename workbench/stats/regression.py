@@ -5,11 +5,12 @@ from typing import Literal
 
 import numpy as np
 
-from workbench.core.arrays import Floats, Ints, changes
+from workbench.core.arrays import Floats, Ints, Mask, changes
 from workbench.core.task import checkpoint
 
 Errors = Literal["jackknife", "sandwich"]
 _ITERATIONS = 50
+_UNEXPLAINED = 1e-8  # the share of a column below which it follows from the others
 _CLUSTERS_AT_ONCE = 1024
 
 
@@ -41,9 +42,27 @@ class LogisticFit:
         return np.asarray(2 * stdtr(self.degrees_of_freedom, -statistics))
 
 
+def inverse_logit(log_odds: Floats) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))
+
+
 def probability(design: Floats, coefficients: Floats) -> Floats:
     """For each row of the design X, 1 / (1 + exp(-X b))."""
-    return np.asarray(0.5 + 0.5 * np.tanh(np.einsum("ij,j->i", design, coefficients) / 2))
+    return inverse_logit(np.einsum("ij,j->i", design, coefficients))
+
+
+def independent_columns(design: Floats) -> Mask:
+    """The columns that are not a linear combination of those before them."""
+    # The triangle has the columns' lengths and angles, in as many rows as there are columns.
+    columns = np.linalg.qr(design, mode="r").T
+    basis, independent = np.zeros((0, columns.shape[1])), []
+    for column in columns:
+        rest = column - basis.T @ (basis @ column)
+        rest -= basis.T @ (basis @ rest)  # once more, for what rounding has left
+        independent.append(np.linalg.norm(rest) > _UNEXPLAINED * np.linalg.norm(column))
+        if independent[-1]:
+            basis = np.vstack([basis, rest / np.linalg.norm(rest)])
+    return np.array(independent, dtype=np.bool_)
 
 
 def logistic(
@@ -52,6 +71,8 @@ def logistic(
     clusters: Ints | None = None,
     errors: Errors = "jackknife",
     ridge: float = 0,
+    *,
+    trials: Floats | float = 1,
 ) -> LogisticFit:
     """Maximum likelihood by Newton's method.
 
@@ -66,6 +87,8 @@ def logistic(
 
     `ridge` is the precision of a normal prior on each standardized coefficient. Any positive value
     gives finite estimates where the outcomes are separated.
+
+    With `trials`, a row stands for so many hits, and `outcome` counts their successes.
     """
     scale = np.sqrt((design**2).mean(axis=0)).clip(min=1e-300)
     x = design / scale
@@ -73,19 +96,19 @@ def logistic(
     for _ in range(_ITERATIONS):
         checkpoint()
         fitted = probability(x, coefficients)
-        weighted = x * (fitted * (1 - fitted))[:, None]
+        weighted = x * (trials * fitted * (1 - fitted))[:, None]
         information = weighted.T @ x + ridge * np.eye(len(scale))
         bread = np.linalg.pinv(information, hermitian=True)
-        step = bread @ (x.T @ (outcome - fitted) - ridge * coefficients)
+        step = bread @ (x.T @ (outcome - trials * fitted) - ridge * coefficients)
         coefficients += step
-        if np.abs(step).max() < 1e-9:
-            converged = bool(np.linalg.eigvalsh(information)[0] > 1e-7)
+        if np.abs(step).max(initial=0) < 1e-9:
+            converged = bool((np.linalg.eigvalsh(information) > 1e-7).all())
             break
     covariance, freedom = bread, np.inf
     if clusters is not None:
         order = np.argsort(clusters, kind="stable")
         starts = np.flatnonzero(changes(clusters[order]))
-        scores = np.add.reduceat((x * (outcome - fitted)[:, None])[order], starts)
+        scores = np.add.reduceat((x * (outcome - trials * fitted)[:, None])[order], starts)
         count = len(starts)
         if errors == "sandwich":
             shifts, factor = scores @ bread, count / max(count - 1, 1)

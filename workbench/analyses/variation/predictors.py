@@ -6,14 +6,18 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from workbench.core.arrays import Floats
+from workbench.core.arrays import Floats, Mask
 from workbench.core.errors import WorkbenchError
 from workbench.core.wording import unknown
 from workbench.engine.context import Context
+from workbench.engine.fillers import default_attribute, fillers
 from workbench.engine.groups import rows_equal_to
+from workbench.engine.selection import Selection
 from workbench.formats.metadata.field_types import typed_field
+from workbench.formats.names import plain_name
 from workbench.query.coding import VARIANT
 from workbench.query.hits import Hits
+from workbench.stats.regression import independent_columns
 
 MAX_TERMS = 60
 INTERCEPT = "(intercept)"
@@ -22,9 +26,9 @@ _MOST_NUMBERED_CATEGORIES = 10
 _DISTANCE = r"distance(?:[(:]\s*(\w+)\s*[,:]\s*(\w+)\s*\)?)?"
 
 
-def predictor(hits: Hits, name: str) -> pl.Series:
+def predictor(selection: Selection, name: str) -> pl.Series:
     """The value of a predictor for each hit, or null."""
-    corpus = hits.corpus
+    hits, corpus = selection.hits, selection.corpus
     slot, _, attribute = name.partition(".")
     if name in hits.columns and name != VARIANT:
         return _numbers_or_categories(hits.columns[name])
@@ -36,11 +40,36 @@ def predictor(hits: Hits, name: str) -> pl.Series:
     if found := re.fullmatch(_DISTANCE, name):
         return _distance(hits, list(found.groups()) if found[1] else list(hits.slots))
     if attribute:
-        return corpus.texts(attribute, hits.slot(slot))
-    known = [*corpus.documents.columns[1:], *(set(hits.columns) - {VARIANT}), "length", "distance"]
-    raise WorkbenchError(
-        unknown("predictor", name, [*known, *(f"{label}.lemma" for label in hits.slots)])
-    )
+        if attribute in corpus.unlisted:
+            return corpus.texts(attribute, hits.slot(slot))
+        filled = fillers(selection, slot, attribute)
+        return filled.words.gather(pl.Series(filled.ids).replace(-1, None))
+    raise WorkbenchError(unknown("predictor", name, predictor_names(hits)))
+
+
+def predictor_names(hits: Hits) -> list[str]:
+    """The usual predictors of these hits: their codes, their slots' words, fields and measures."""
+    attribute = default_attribute(hits.corpus, None)
+    return [
+        *(name for name in hits.columns if name != VARIANT),
+        *(f"{label}.{attribute}" for label in hits.slots),
+        *hits.corpus.documents.columns[1:],
+        "length",
+        *(["distance"] if len(hits.slots) == 2 else []),
+    ]
+
+
+def listed_hits(selection: Selection, data: Mapping[str, pl.Series]) -> Selection:
+    """The hits with a column for each of a model's variables that a concordance lacks."""
+    hits = selection.hits
+    shown = {*hits.corpus.documents.columns, VARIANT}
+    added = {plain_name(name): column for name, column in data.items() if name not in shown}
+    return Selection.of(hits.with_columns(**added), selection.documents)
+
+
+def has_value(column: pl.Series) -> Mask:
+    present = column.is_finite() if column.dtype.is_float() else column.is_not_null()
+    return present.fill_null(False).to_numpy()
 
 
 def _numbers_or_categories(codes: pl.Series) -> pl.Series:
@@ -126,8 +155,5 @@ def with_held_terms(
 
 def _first_dependent(terms: Mapping[str, Floats]) -> str | None:
     """The first term that is a linear combination of those before it."""
-    design = np.column_stack(list(terms.values()))
-    unexplained = np.zeros(len(terms))  # with more terms than rows, the last ones stay 0
-    diagonal = np.diag(np.linalg.qr(design / np.linalg.norm(design, axis=0), mode="r"))
-    unexplained[: len(diagonal)] = np.abs(diagonal)
-    return next((name for name, part in zip(terms, unexplained, strict=True) if part < 1e-8), None)
+    independent = independent_columns(np.column_stack(list(terms.values())))
+    return next((name for name, is_own in zip(terms, independent, strict=True) if not is_own), None)

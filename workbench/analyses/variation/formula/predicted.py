@@ -1,0 +1,188 @@
+"""The table `predicted`: the model's probabilities over time, beside the observed shares."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from workbench.analyses.variation.formula.contrasts import Contrast
+from workbench.analyses.variation.formula.design import PERIOD, YEAR, ModelFrame, shown_name
+from workbench.analyses.variation.formula.syntax import Node
+from workbench.analyses.variation.formula.variables import Categories
+from workbench.core.arrays import Floats, Ints, changes
+from workbench.core.figure import MAX_PANELS, Figure, Layer, Panel
+from workbench.core.periods import Periods
+from workbench.stats.inference.design import numbered
+from workbench.stats.regression import inverse_logit
+
+MOST_STRETCHES = 25  # into which the axis is cut
+MOST_LEVELS = 6  # of a category that gets a curve for each, though it does not interact
+_COLUMNS = ("level", "probability", "low", "high", "average", "observed", "hits", "outcome")
+_NODES = 31  # of the quadrature over the random effects
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which point of the figure each row of the data belongs to."""
+
+    axis: str | None  # the number along which the model predicts: time, if it has any
+    moving: list[Node]  # the variables that are made from it
+    split: list[Node]  # the categories that get a curve for each of their values
+    x: Floats  # each row's value on the axis
+    points: Ints  # each row's point. They are numbered by the categories, and then along the axis.
+
+    @classmethod
+    def of(cls, frame: ModelFrame, periods: Periods | None) -> "Layout":
+        fixed = list(dict.fromkeys(node for term in frame.fixed.terms for node in term))
+        axis = frame.time or next(iter(_numbers(frame, fixed)), None)
+        family = {YEAR, PERIOD} if axis == YEAR else {axis}
+        moving = [node for node in frame.variables if set(node.columns()) <= family]
+        split = _split(frame, fixed, moving)
+        x, stretches = np.zeros(frame.data.height), np.zeros(frame.data.height, dtype=np.int64)
+        if axis:
+            x = frame.data[axis].cast(pl.Float64).to_numpy()
+            stretches = periods.index(x.astype(np.int64)) if periods and axis == YEAR else _cut(x)
+        levels = [_categories(frame, node).codes for node in split]
+        return cls(axis, moving, split, x, numbered(*levels, stretches))
+
+    @property
+    def column(self) -> str:
+        """The axis's name in the table."""
+        return f"{self.axis}_" if self.axis in _COLUMNS else self.axis or "x"
+
+
+def _numbers(frame: ModelFrame, nodes: list[Node]) -> list[str]:
+    numbers = (node for node in nodes if not isinstance(frame.variables[node], Categories))
+    names = (name for node in numbers for name in node.columns())
+    return [name for name in names if frame.data[name].dtype.is_numeric()]
+
+
+def _categories(frame: ModelFrame, node: Node) -> Categories:
+    found = frame.variables[node]
+    assert isinstance(found, Categories)
+    return found
+
+
+def _split(frame: ModelFrame, fixed: list[Node], moving: list[Node]) -> list[Node]:
+    """The categories that interact with the axis, as far as they fit; or else the first small one."""
+    sizes = {
+        node: len(found.levels)
+        for node in fixed
+        if node not in moving and isinstance(found := frame.variables[node], Categories)
+    }
+    crossing = {node for term in frame.fixed.terms if set(term) & set(moving) for node in term}
+    chosen, curves = [], 1
+    for node, size in sizes.items():
+        if node in crossing and curves * size <= MAX_PANELS:
+            chosen.append(node)
+            curves *= size
+    most = MOST_LEVELS if moving else MOST_STRETCHES
+    return chosen or [node for node, size in sizes.items() if size <= most][:1]
+
+
+def _cut(x: Floats) -> Ints:
+    """Each value's stretch. The stretches have a round width."""
+    values, places = np.unique(x, return_inverse=True)
+    if len(values) <= MOST_STRETCHES:
+        return places
+    least = np.ptp(x) / MOST_STRETCHES
+    widths = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(least))
+    stretches: Ints = np.floor(x / widths[widths >= least][0] + 1e-9).astype(np.int64)
+    return stretches
+
+
+def predicted_table(frame: ModelFrame, layout: Layout, contrast: Contrast) -> pl.DataFrame:
+    """A row for each point that has hits, at the date that is nearest to their mean date.
+
+    The other predictors are at their means, and a category is at the shares of its values.
+    """
+    model, fit = contrast.model, contrast.fit
+    points, x = numbered(layout.points[contrast.rows]), layout.x[contrast.rows]
+    trials = contrast.counts.sum(axis=1)
+    hits = np.bincount(points, trials)
+    order = np.lexsort((np.abs(x - (np.bincount(points, trials * x) / hits)[points]), points))
+    central = contrast.rows[order[changes(points[order])]]
+    encoded = frame.encoded(central)
+    for node, values in frame.encoded(contrast.examples).items():
+        if node not in layout.moving + layout.split:
+            encoded[node][:] = np.average(values, axis=0, weights=model.trials)
+    design = frame.fixed.matrix(encoded, len(central))
+    log_odds = np.einsum("ij,j->i", design, fit.fixed.coefficients)
+    covariance = np.einsum("ij,jk,lk->il", design, fit.fixed.covariance, design, optimize=True)
+    low, high = replace(fit.fixed, coefficients=log_odds, covariance=covariance).intervals()
+    variance = np.zeros(len(central))
+    for columns, found in zip(frame.random, fit.groups, strict=True):
+        varying = columns.matrix(encoded, len(central))
+        variance += np.einsum("ij,jk,ik->i", varying, found.covariance, varying)
+    nodes, weights = np.polynomial.hermite_e.hermegauss(_NODES)
+    spread = inverse_logit(log_odds[:, None] + np.sqrt(variance.clip(min=0))[:, None] * nodes)
+    levels = [(shown_name(node), _categories(frame, node)) for node in layout.split]
+    table = {
+        "level": [
+            ", ".join(f"{name}={found.levels[found.codes[row]]}" for name, found in levels) or "all"
+            for row in central
+        ],
+        **({layout.column: frame.data[layout.axis].gather(central)} if layout.axis else {}),
+        "probability": inverse_logit(log_odds),
+        "low": inverse_logit(low),
+        "high": inverse_logit(high),
+        "average": np.average(spread, axis=1, weights=weights),
+        "observed": np.bincount(points, contrast.counts[:, 1]) / hits,
+        "hits": hits.round().astype(np.int64),
+        "outcome": contrast.name,
+    }
+    return pl.DataFrame(table)
+
+
+def rows_of_point(layout: Layout, contrast: Contrast, number: int) -> Ints:
+    """The rows of the data behind one of a contrast's rows in the table."""
+    rows: Ints = contrast.rows[numbered(layout.points[contrast.rows]) == number]
+    return rows
+
+
+def predicted_figure(frame: ModelFrame, layout: Layout, table: pl.DataFrame) -> Figure:
+    """One panel for each curve. Without an axis, one for each outcome, with a point for each level."""
+    keys = ["outcome", "level"] if layout.axis else ["outcome"]
+    panels = []
+    for own in table.with_row_index("_row").partition_by(keys, maintain_order=True)[:MAX_PANELS]:
+        x = own[layout.column].to_list() if layout.axis else list(range(own.height))
+        y, low, high, average, observed = (
+            own[name].to_list() for name in ("probability", "low", "high", "average", "observed")
+        )
+        rows = own["_row"].to_list()
+        label = "predicted for a typical group" if frame.groups else "predicted"
+        layers = [
+            Layer(
+                kind="points",
+                x=x,
+                y=observed,
+                label="observed",
+                muted=True,
+                table="predicted",
+                rows=rows,
+            ),
+            Layer(
+                kind="line" if layout.axis else "points",
+                x=x,
+                y=y,
+                low=low,
+                high=high,
+                label=f"{label}, with 95% interval",
+                markers=len(x) == 1,
+            ),
+        ]
+        if frame.groups and layout.axis:
+            label = "predicted average of all groups"
+            layers.append(Layer(kind="line", x=x, y=average, label=label, markers=False))
+        share = f"share of {frame.outcome.label(own['outcome'][0])}"
+        if len(frame.outcome.names) > 2:
+            share += f", against {frame.outcome.names[0]}"
+        panel = Panel(layers=layers, x_label=layout.axis or "", y_label=share, from_zero=True)
+        if not layout.axis:
+            panel.x_ticks = own["level"].to_list()
+        elif layout.split:
+            panel.title = own["level"][0].replace("=", ": ")
+        panels.append(panel)
+    columns = 2 if len(panels) < 5 else 3
+    title = "Predicted and observed shares"
+    return Figure(name="predicted", title=title, panels=panels, columns=columns, shared_axes=True)

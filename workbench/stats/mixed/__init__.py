@@ -1,0 +1,1 @@
+"""Logistic models with random effects: fitting them, testing their terms and scoring them."""

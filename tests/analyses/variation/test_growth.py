@@ -57,7 +57,7 @@ def test_the_band_holds_the_true_curve_and_the_figure_has_the_data(workspace, th
     up = result["fitted"].filter(series="up")
     truth = logistic(1900, 0.1, 1e-4)
     assert ((up["low"].to_numpy() < truth) & (truth < up["high"].to_numpy())).mean() > 0.8
-    points, *_, band = result.figure().panels[0].layers
+    points, *_, band = result.figure_data().panels[0].layers
     assert points.y == pytest.approx((1e6 * up["count"] / up["size"]).to_list())
     assert band.high == pytest.approx((1e6 * up["high"]).to_list())
     assert workspace.growth(series=three).digests() == result.digests()

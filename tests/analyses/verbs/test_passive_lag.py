@@ -29,7 +29,7 @@ def test_planted_lags_are_found(lagging):
     assert (found["verbs"], found["lag"]) == (4, pytest.approx(8, abs=1.5))
     assert len(result.lines(0, column="passive")) == result.table["passive"][0]
     assert len(result.lines(1, "curves")) == result["curves"]["hits"][1]
-    assert [layer.label for layer in result.figure().panels[0].layers] == ["active"] * 2 + [
+    assert [layer.label for layer in result.figure_data().panels[0].layers] == ["active"] * 2 + [
         "passive"
     ] * 2
 

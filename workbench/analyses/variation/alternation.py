@@ -41,7 +41,9 @@ class Alternation(QueryOrTableOptions, PeriodOptions, DesignOptions):
     )
 
     variant: NamedValues = option(
-        [], "One of the competing forms. The others are set against the first.", metavar="NAME=QUERY"
+        [],
+        "One of the competing forms. The others are set against the first.",
+        metavar="NAME=QUERY",
     )
     formula: str | None = option(
         None,

@@ -11,7 +11,7 @@ from workbench.core.finding import Finding
 from workbench.core.phrases import TOO_LITTLE, listing, p_value, percent, quoted, with_interval
 from workbench.core.result import Result
 from workbench.stats.inference.design import FEWEST_UNITS
-from workbench.stats.inference.discovery import q_values
+from workbench.stats.inference.discovery import benjamini_hochberg
 
 LEVEL = 0.05
 _DECADE = 10
@@ -95,7 +95,7 @@ def _over_time(result: Result, model: Described, rows: pl.DataFrame, choice: str
 
 def _effects(rows: pl.DataFrame, odds: str, noun: str) -> str:
     """Among many coefficients some pass by chance, so the false discovery rate is controlled."""
-    clear = rows.filter(q_values(rows["p_value"].to_numpy()) < LEVEL).sort("p_value")
+    clear = rows.filter(benjamini_hochberg(rows["p_value"].to_numpy()) < LEVEL).sort("p_value")
     if clear.is_empty():
         return f"No {noun} has a clear effect on {odds}."
     top = clear.row(0, named=True)

@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 
 from workbench.core.arrays import Floats, Ints, Mask, distinct
-from workbench.stats.mixed.model import Model, ModelFit, fit_models
+from workbench.stats.mixed.fitting import fit_models
+from workbench.stats.mixed.model import Model, ModelFit
 from workbench.stats.regression import logistic
 
 FOLDS = 5

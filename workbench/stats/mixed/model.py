@@ -1,33 +1,25 @@
-"""A logistic model with random effects, and its fit by the library glmm.
+"""A logistic model with random effects, and what a fit of it holds.
 
     successes ~ Binomial(trials, p),   logit p = X beta + sum over groupings of Z b[level]
 
 The effects b of one grouping are normal around 0, with a covariance of their own. They are
-integrated out by Laplace's approximation, as in lme4's glmer (Bates, Mächler, Bolker & Walker 2015).
+integrated out by Laplace's approximation, as in lme4's glmer (Bates et al. 2015).
 """
 
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
-from types import SimpleNamespace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from workbench.core.arrays import Floats, Ints, Mask, distinct
-from workbench.core.errors import WorkbenchError
-from workbench.core.task import CORES, progress
-from workbench.core.workers import in_workers
-from workbench.stats.regression import Errors, LogisticFit, independent_columns, logistic
+from workbench.stats.regression import Errors, LogisticFit
 
 # glmm holds Python's lock while it works. A model beyond one of these sizes is fitted in a process
 # of its own, so that the terminal UI goes on answering and the fit can be cancelled.
 _MANY_ROWS = 20_000
 _MANY_CROSSED_EFFECTS = 200
 _MANY_COVARIANCES = 6
-_SINGULAR = 1e-7  # a variance, in the direction of standardized predictors in which it is least
 
 
 @dataclass(frozen=True)
@@ -119,128 +111,10 @@ class ModelFit:
         return log_odds
 
 
-def require_glmm() -> None:
-    if find_spec("glmm") is None:
-        raise WorkbenchError(
-            "Random effects need the package glmm, which has no build for Intel Macs, or for "
-            "Windows and Linux on ARM. Elsewhere, run: pip install glmm. A formula without "
-            "(1 | ...) works here, and its errors allow for units. The table `hits` can go to lme4."
-        )
-
-
-def fit_models(models: Sequence[Model], label: str) -> Iterator[ModelFit | None]:
-    """`fit_model` for each, with progress. Large ones are fitted in other processes."""
-    apart = any(model.is_large for model in models)
-    progress(label, 0, len(models))
-    with closing(in_workers(fit_model, models, None, CORES if apart else 1, apart=apart)) as fits:
-        for done, fit in enumerate(fits, 1):
-            progress(label, done, len(models))
-            yield fit
-
-
-def fit_model(model: Model) -> ModelFit | None:
-    """The maximum likelihood fit, or None if it does not converge."""
-    estimated = independent_columns(model.design)
-    standard, back = standardized(model.design[:, estimated])
-    inner = replace(model, design=standard)
-    fit = _with_random_effects(inner) if model.groupings else _without_random_effects(inner)
-    if fit is None:
-        return None
-    to_own_units = np.zeros((len(estimated), len(back)))
-    to_own_units[estimated] = back
-    fixed = replace(
-        fit.fixed,
-        coefficients=to_own_units @ fit.fixed.coefficients,
-        covariance=to_own_units @ fit.fixed.covariance @ to_own_units.T,
-    )
-    return replace(fit, fixed=fixed, estimated=estimated)
-
-
-def standardized(design: Floats) -> tuple[Floats, Floats]:
-    """X T, whose columns are uncorrelated and have a mean square of 1, and T itself.
-
-    After a column of ones, this centres and scales each number. A coefficient c of X T is the
-    coefficient T c of X, so the model stays the same, whatever its interactions.
-    """
-    if not design.shape[1]:
-        return design, np.zeros((0, 0))
-    triangle = np.linalg.qr(design, mode="r") / len(design) ** 0.5
-    back = np.linalg.inv(triangle * np.sign(np.diag(triangle))[:, None])
-    return np.einsum("ij,jk->ik", design, back), back
-
-
-def separating_column(model: Model) -> int | None:
-    """The column that does most to predict some rows perfectly, if the fixed effects do that."""
-    estimated = np.flatnonzero(independent_columns(model.design))
-    standard, back = standardized(model.design[:, estimated])
-    fit = logistic(standard, model.successes, trials=model.trials)
-    if fit.converged:
-        return None
-    sizes = np.abs(back @ fit.coefficients) * model.design[:, estimated].std(axis=0)
-    return int(estimated[sizes.argmax()])
-
-
-def _without_random_effects(model: Model) -> ModelFit | None:
-    fixed = logistic(model.design, model.successes, model.units, model.errors, trials=model.trials)
-    if not fixed.converged:
-        return None
-    log_odds = np.einsum("ij,j->i", model.design, fixed.coefficients)
-    height = (model.successes * log_odds - model.trials * np.logaddexp(0, log_odds)).sum()
-    columns = len(fixed.coefficients)
-    return ModelFit(fixed, np.ones(columns, dtype=np.bool_), float(height), columns)
-
-
 def log_binomial_coefficients(successes: Floats, trials: Floats) -> float:
     """The sum of log (trials choose successes)."""
     from scipy.special import gammaln
 
     return float(
         (gammaln(trials + 1) - gammaln(successes + 1) - gammaln(trials - successes + 1)).sum()
-    )
-
-
-def _with_random_effects(model: Model) -> ModelFit | None:
-    """glmm reads only a formula that is made here, of names such as x0 and g1."""
-    import glmm
-
-    data: dict[str, Any] = {"yes": model.successes, "no": model.trials - model.successes}
-    fixed_names = [f"x{number}" for number in range(model.design.shape[1])]
-    data |= dict(zip(fixed_names, model.design.T, strict=True))
-    terms, seen, backs = {}, [], []
-    for number, grouping in enumerate(model.groupings):
-        levels, codes = np.unique(grouping.levels, return_inverse=True)
-        if len(levels) < 2 or not independent_columns(grouping.design).all():
-            return None
-        standard, back = standardized(grouping.design)
-        slopes = {f"z{number}_{n}": standard[:, n] for n in range(1, grouping.width)}
-        data |= slopes | {f"g{number}": SimpleNamespace(categories=range(len(levels)), codes=codes)}
-        terms[number] = f"({' + '.join(['1', *slopes])} | g{number})"
-        seen.append(levels)
-        backs.append(back)
-    # glmm is ten times as fast if the grouping with the slopes, or else the largest, comes first.
-    order = sorted(terms, key=lambda n: (model.groupings[n].width == 1, -len(seen[n])))
-    formula = " + ".join(["cbind(yes, no) ~ 0", *fixed_names, *(terms[n] for n in order)])
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", glmm.DiagnosticWarning)  # the fit holds them too
-        fit = glmm.fit(data, formula, "binomial", anova_test="Wald")
-    is_runaway = fit.diagnostics["boundary"] == "upper_limit"
-    if not fit.converged or is_runaway or not np.isfinite(fit.vcov).all():
-        return None
-    groups = []
-    for number, (levels, back) in enumerate(zip(seen, backs, strict=True)):
-        place = order.index(number)
-        covariance = np.zeros_like(back)
-        covariance[np.triu_indices(len(back))] = fit.varcorr[place]
-        covariance += np.triu(covariance, 1).T
-        block = fit.ranef_blocks[place]
-        effects = block["values"][np.argsort(np.array(block["levels"], dtype=np.int64))]
-        singular = bool(np.linalg.eigvalsh(covariance)[0] < _SINGULAR)
-        groups.append(GroupEffects(back @ covariance @ back.T, levels, effects @ back.T, singular))
-    columns = len(fixed_names)
-    return ModelFit(
-        LogisticFit(fit.beta, np.reshape(fit.vcov, (columns, columns)), np.inf, converged=True),
-        np.ones(columns, dtype=np.bool_),
-        fit.loglik - log_binomial_coefficients(model.successes, model.trials),
-        columns + sum(each.covariance_count for each in model.groupings),
-        groups,
     )

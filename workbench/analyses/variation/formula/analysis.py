@@ -38,7 +38,7 @@ from workbench.engine.context import Context
 from workbench.engine.groups import group_names
 from workbench.stats.inference.design import FEWEST_UNITS, numbered
 from workbench.stats.mixed.assessment import joint_p_value
-from workbench.stats.mixed.model import require_glmm
+from workbench.stats.mixed.library import require_glmm
 from workbench.store.designs import NOTHING_HELD, corpus_design
 
 if TYPE_CHECKING:
@@ -74,7 +74,9 @@ def run_formula(context: Context, options: "Alternation", text: str) -> Result:
     }
     if seen.hits is not None:
         tables["hits"] = seen.hits
-    steps = np.concatenate([drawn_steps(each.model.design, each.model.trials) for each in contrasts])
+    steps = np.concatenate(
+        [drawn_steps(each.model.design, each.model.trials) for each in contrasts]
+    )
     figures = [
         predicted_figure(frame, layout, predicted),
         *terms_figure(terms, steps, frame.outcome.label(frame.outcome.names[0])),

@@ -16,14 +16,8 @@ from workbench.core.wording import counted, some_of
 from workbench.engine.context import Context
 from workbench.stats.inference.design import FEWEST_UNITS, numbered
 from workbench.stats.mixed.assessment import deal_into_folds
-from workbench.stats.mixed.model import (
-    GroupEffects,
-    Grouping,
-    Model,
-    ModelFit,
-    fit_models,
-    separating_column,
-)
+from workbench.stats.mixed.fitting import fit_models, separating_column
+from workbench.stats.mixed.model import GroupEffects, Grouping, Model, ModelFit
 from workbench.stats.regression import Errors, independent_columns
 
 MAX_CELLS = 100_000_000  # of the design matrix, after equal rows are merged

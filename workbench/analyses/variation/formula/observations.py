@@ -19,7 +19,8 @@ from workbench.core.result import Result
 from workbench.core.rows import Rows
 from workbench.core.wording import counted, unknown
 from workbench.engine.context import Context
-from workbench.engine.design import NOBODY, design_of
+from workbench.engine.design import _NOBODY as NOBODY
+from workbench.engine.design import design_of
 from workbench.engine.selection import SelectedLines, select
 from workbench.engine.sources import Inline, table_of
 from workbench.engine.timeline import DECADE, periods_of

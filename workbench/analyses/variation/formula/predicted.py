@@ -64,7 +64,7 @@ def _categories(frame: ModelFrame, node: Node) -> Categories:
 
 
 def _split(frame: ModelFrame, fixed: list[Node], moving: list[Node]) -> list[Node]:
-    """The categories that interact with the axis, as far as they fit; or else the first small one."""
+    """The categories that interact with the axis, while they fit; or else the first small one."""
     sizes = {
         node: len(found.levels)
         for node in fixed
@@ -141,7 +141,7 @@ def rows_of_point(layout: Layout, contrast: Contrast, number: int) -> Ints:
 
 
 def predicted_figure(frame: ModelFrame, layout: Layout, table: pl.DataFrame) -> Figure:
-    """One panel for each curve. Without an axis, one for each outcome, with a point for each level."""
+    """One panel for each curve. Without an axis, an outcome's levels share one panel."""
     keys = ["outcome", "level"] if layout.axis else ["outcome"]
     panels = []
     for own in table.with_row_index("_row").partition_by(keys, maintain_order=True)[:MAX_PANELS]:

@@ -18,7 +18,8 @@ from workbench.stats.mixed.assessment import (
     held_out_scores,
     random_term_test,
 )
-from workbench.stats.mixed.model import Model, fit_models, log_binomial_coefficients
+from workbench.stats.mixed.fitting import fit_models
+from workbench.stats.mixed.model import Model, log_binomial_coefficients
 
 _TESTS: dict[str, Any] = {
     **dict.fromkeys(["term", "kind"], pl.String),
@@ -70,7 +71,10 @@ class _Smaller:
     def of(self, model: Model, frame: ModelFrame) -> Model:
         groupings = list(model.groupings)
         if self.grouping is not None and self.varying:
-            own, kept = groupings[self.grouping], ~frame.random[self.grouping].of_terms([self.varying])
+            own, kept = (
+                groupings[self.grouping],
+                ~frame.random[self.grouping].of_terms([self.varying]),
+            )
             groupings[self.grouping] = replace(own, design=own.design[:, kept])
         elif self.grouping is not None:
             del groupings[self.grouping]

@@ -5,7 +5,6 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from workbench.core.result import Result
-from workbench.core.rows import Rows
 from workbench.core.wording import counted
 from workbench.output.reading import GAP, Column, fitted_widths, reading_table
 from workbench.output.tables import write_csv
@@ -68,10 +67,6 @@ def print_step(result: Result, limit: int, table: str | None = None) -> None:
     height = shown + sum(1 + len(text) // console.width for text in [finding, *notes]) + 4
     if finding and console.is_terminal and height > console.height:  # it has scrolled out of view
         console.print(Text("\n") + finding)
-
-
-def print_for_reading(rows: Rows, limit: int) -> None:
-    print_step(Result({"rows": rows}), limit)
 
 
 def _print_concordance(console: "Console", rows: Concordance, limit: int) -> int:

@@ -28,6 +28,7 @@ from ..dialogs.saving import ask_and_save
 from ..jobs import Jobs
 from ..messages import ChooseAnalysis, OpenForm, SearchFor, ShowResult
 from ..search.coding_panel import CodingPanel
+from ..session.figures import restyle_figure, view_figure
 from ..state import AppState
 from ..views.advice import Advice, worded
 from ..views.plot import PlotView, pages
@@ -38,6 +39,8 @@ _LAYOUTS = ("both", "figure", "table")
 _HEADING_KEYS = (
     ("g", "figure", "Figure"),
     ("z", "zoom", "Zoom"),
+    ("v", "view", "View"),
+    ("t", "style", "Title"),
     ("p", "plot", "Save"),
     ("b", "notes", "Notes"),
 )
@@ -136,6 +139,8 @@ class ResultScreen(Screen[None]):
         # The footer has no room for these at 80 columns, so the heading shows them.
         Binding("g", "figure", "Next figure", show=False),
         Binding("z", "zoom", "Zoom", show=False),
+        Binding("v", "view", "Open the figure in the system's viewer", show=False),
+        Binding("t", "style", "Title, labels, size and greyscale", show=False),
         Binding("p", "plot", "Save the figure", show=False),
         Binding("b", "notes", "All notes", show=False),
         Binding("y", "copy(False)", "Copy as a command", show=False),
@@ -239,8 +244,7 @@ class ResultScreen(Screen[None]):
         return {
             "table": len(self._names) > 1,
             "figure": len(self._pages) > 1,
-            "zoom": bool(self.result.figures),
-            "plot": bool(self.result.figures),
+            **dict.fromkeys(("zoom", "view", "style", "plot"), bool(self.result.figures)),
             "query": bool(
                 provenance and self.table.display and "query" in (self.table.current or {})
             ),
@@ -310,6 +314,13 @@ class ResultScreen(Screen[None]):
             TABLE_WRITERS,
             lambda path: save_table(rows, path),
         )
+
+    def action_view(self) -> None:
+        view_figure(self.state, self._shown_page.figure)
+
+    def action_style(self) -> None:
+        figure = self._shown_page.figure
+        restyle_figure(self, self.state, self.result, figure, self.step, self.on_resize)
 
     def action_plot(self) -> None:
         figure = self._shown_page.figure

@@ -9,7 +9,7 @@ import polars as pl
 from workbench.core.commands import Command
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.core.figure import MAX_PANELS, Figure
-from workbench.core.finding import Finding, finder_of, finding_of_groups
+from workbench.core.finding import Caveat, Finding, finder_of, finding_of_groups
 from workbench.core.result import Provenance, Result, Row
 from workbench.core.step import Parameters, Step
 from workbench.core.task import progress
@@ -33,6 +33,7 @@ from workbench.engine.timeline import document_count, document_mask
 
 
 def execute(context: Context, command: Command, parameters: Parameters) -> Result:
+    context.analysis = command.name if command.is_analysis else None
     parameters = with_subcorpora(context.folder, parameters)
     if isinstance(parameters, Step):
         context.seed = parameters.seed
@@ -85,10 +86,10 @@ def group_values(
             counts = selection.group_of_hits(name).drop_nulls().alias("group").value_counts()
             ranked = counts.sort("count", "group", descending=[True, False])
             commonest = set(ranked["group"].head(MAX_GROUPS))
-            context.note(
-                f"{name} has {len(values):,} values. Left out: all but the {MAX_GROUPS} commonest "
-                f"({counted(int(ranked['count'][MAX_GROUPS:].sum()), 'hit')})."
-            )
+            rarer = f"all but the {MAX_GROUPS} commonest"
+            hits = counted(int(ranked["count"][MAX_GROUPS:].sum()), "hit")
+            note = f"{name} has {len(values):,} values. Left out: {rarer} ({hits})."
+            context.note(Caveat(note, f"left out: {rarer} values of {name}"))
             values = [value for value in values if value in commonest]
     else:
         absent = next(each for each in group_names(name) if each not in corpus.documents.columns)

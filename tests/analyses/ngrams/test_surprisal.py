@@ -209,7 +209,7 @@ def test_a_comparison_corpus_stands_beside_it(planted, demo, tmp_path):
     assert theirs["hits"][0] == len(demo.search('"be" [pos="VBN"]', where="year // 50 = 37"))
     assert result["hits"].height == len(planted.search(PASSIVE))
     assert len(result.lines(len(result) - 1)) == result.table["hits"][-1]
-    assert [panel.title for panel in result.figure("bands").panels] == ["planted", "sotu"]
+    assert [panel.title for panel in result.figure_data("bands").panels] == ["planted", "sotu"]
     for figure in result.figures:
         result.plot(tmp_path / "figure.svg", figure.name)
 

@@ -81,7 +81,9 @@ def test_the_frequency_bins_and_passivization(verbs):
     assert len(result.lines(1, "frequency")) == 24
     rates = result["passivization"].select("lemma", "new", "passivization").rows()
     assert rates == [("chair", 1, 0), ("collate", 1, 1), ("highlight", 1, 0.5), ("eat", 0, 0.2)]
-    assert result.figure("passivization").panels[0].layers[0].y[::5] == pytest.approx([1 / 3] * 2)
+    assert result.figure_data("passivization").panels[0].layers[0].y[::5] == pytest.approx(
+        [1 / 3] * 2
+    )
     assert len(result.lines(3, "passivization", "passive")) == 8
 
 

@@ -32,7 +32,7 @@ from workbench.core.wording import counted, some_of
 from workbench.engine.comparison import ComparisonOptions, Part, compared_parts
 from workbench.engine.context import Context
 from workbench.engine.design import DesignOptions, confounded_note
-from workbench.engine.papers import TYPICALITY
+from workbench.engine.papers import FAMILIES_OF_TESTS, TYPICALITY
 from workbench.engine.sparklines import sparklines
 from workbench.stats.divergence import contributions, smoothed
 from workbench.stats.inference.families import two_stage_q_values
@@ -56,11 +56,7 @@ class Divergence(
     """
 
     main_options = ("attribute", "n", "periods", "where")
-    papers = (
-        TYPICALITY,
-        "Benjamini, Y. & Bogomolov, M. (2014). Selective inference on multiple families of "
-        "hypotheses. Journal of the Royal Statistical Society B 76(1), 297-318.",
-    )
+    papers = (TYPICALITY, FAMILIES_OF_TESTS)
     mended_faults: ClassVar[tuple[str, ...]] = (
         "The test of features missed real change, and `typical` had no baseline.",
         "By default, a first or last period with very few documents now joins its neighbour.",

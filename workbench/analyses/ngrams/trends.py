@@ -28,6 +28,7 @@ from workbench.engine.context import Context
 from workbench.engine.counts import members
 from workbench.engine.design import DesignOptions, confounded_note, design_of
 from workbench.engine.fillers import default_attribute
+from workbench.engine.papers import FALSE_DISCOVERY, ROBUST_ERRORS
 from workbench.engine.sparklines import sparklines
 from workbench.engine.timeline import Timeline, document_mask, timeline
 from workbench.stats.inference.confounding import strata_follow_each_other
@@ -46,14 +47,7 @@ class Trends(NgramOptions, SignificanceOptions, DesignOptions):
     """
 
     main_options = ("attribute", "n", "where")
-    papers = (
-        "Benjamini, Y. & Hochberg, Y. (1995). Controlling the false discovery rate: a practical "
-        "and powerful approach to multiple testing. Journal of the Royal Statistical Society B "
-        "57(1), 289-300.",
-        "MacKinnon, J. G. & White, H. (1985). Some heteroskedasticity-consistent covariance matrix "
-        "estimators with improved finite sample properties. Journal of Econometrics 29(3), "
-        "305-325.",
-    )
+    papers = (FALSE_DISCOVERY, ROBUST_ERRORS)
     former_defaults: ClassVar[Mapping[str, Any]] = {"strict": True}
 
     min_count: int = option(20, MIN_COUNT_HELP, metavar="N", ge=1)

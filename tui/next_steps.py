@@ -16,7 +16,11 @@ from .state import AppState
 
 Values = dict[str, Any]
 _TABLE_OPTIONS = ("series", "counts", "pairs", "data")  # those that take the rows of a SELECT
-_LISTED_FIRST = ["frequency", "periodize", "collexemes", "collocates", "growth"]
+_LISTED_FIRST = [
+    *("frequency", "periodize", "collexemes", "collocates", "growth"),
+    *("usages", "surprisal", "priming", "dispersion"),
+]
+_FIRST_FOR_A_CORPUS = ["wordlist", "keywords", "trends", "divergence", "meaning-change", "emerging"]
 _FIRST_FOR_VERBS = ["growth", "passive-lag", "frames"]
 _OF_ONE_WORD = ["frequency", "collocates", "growth", "usages"]
 _WORD_COLUMNS = ("lemma", "verb", "word", "filler", "collocate", "neighbour")
@@ -75,7 +79,11 @@ def next_steps(state: AppState, request: ChooseAnalysis) -> list[Offer]:
         for found in analyses
         if _applies(found, stored)
     ]
-    first = [*(_FIRST_FOR_VERBS if _is_about_verb(request) else []), *_LISTED_FIRST]
+    first = _LISTED_FIRST
+    if _is_about_verb(request):
+        first = [*_FIRST_FOR_VERBS, *first]
+    elif not (row_query or _has_hits(request)):
+        first = _FIRST_FOR_A_CORPUS
 
     def rank(offer: Offer) -> tuple[int, bool, str]:
         place = first.index(offer.command) if offer.command in first else len(first)
@@ -117,10 +125,14 @@ def _row_query(state: AppState, request: ChooseAnalysis) -> str | None:
 
 def _from_step(state: AppState, request: ChooseAnalysis) -> Values:
     """The stages of a periodization are the periods of the next analysis."""
-    steps = state.study().file.steps if request.step else []
-    if any(step.name == request.step and step.analysis == "periodize" for step in steps):
-        return {"periods": f"{STEP}{request.step}"}
-    return {}
+    if not request.step:
+        return {}
+    study = state.study()
+    if not any(s.name == request.step and s.analysis == "periodize" for s in study.file.steps):
+        return {}
+    stages = study.result(request.step)["stages"]
+    has_periods = stages.height > 1 and "group" not in stages
+    return {"periods": f"{STEP}{request.step}"} if has_periods else {}
 
 
 def _values(
@@ -137,7 +149,11 @@ def _values(
         values["by_period"] = True
     if found.name == "keywords" and {"first", "last"} <= row.keys() and not given.get("where"):
         values["where"] = f"year BETWEEN {row['first']} AND {row['last']}"
-    if word and "verb" in options and (_is_about_verb(request) or not takes_query):
+    if (
+        word
+        and "verb" in options
+        and (_is_about_verb(request) or not (takes_query or _has_hits(request)))
+    ):
         values["verb"] = [word]
     elif takes_query:
         for name in _VERB_RULES:

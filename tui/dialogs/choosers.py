@@ -18,6 +18,18 @@ from .subcorpus import SubcorpusPicker
 from .suggestions import Suggestions
 
 _SEVERAL = ("fields", "groups", "predictors", "steps", "word_classes")
+# For the options whose help does not describe each choice.
+_CHOICES = {
+    "by": {
+        "frequency": "how often it occurs",
+        "types": "how many different words fill its slot",
+        "hapaxes": "how many of those words occur only once",
+        "share": "its share among the competing forms",
+        "collexemes": "which words it attracts",
+        "meaning": "what the words in its slot mean",
+    },
+    "measure": {"rate": "hits per token", "share": "out of all forms, hits or uses of the verb"},
+}
 
 
 def open_list(state: AppState, command: Command, form: Form, field: Field) -> None:
@@ -83,6 +95,7 @@ def _described(option: Option, command: Command) -> list[Choice]:
     sentences = re.split(r"(?<=[a-z)]\.) ", worded(option.help, command.name))
     said = [re.split(r":? ", sentence, maxsplit=1) for sentence in sentences]
     descriptions = {parts[0]: parts[-1] for parts in said}
+    descriptions |= _CHOICES.get(option.name, {})
     return [(name, descriptions.get(name, "")) for name in option.choices]
 
 

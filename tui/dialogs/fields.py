@@ -1,5 +1,6 @@
 """One row of a form, generated from a declared option."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -24,6 +25,11 @@ _BUILT = ("file", "formula", "subcorpus")  # the picks that open a dialog of the
 def _text(value: Any) -> str:
     """A value as it is shown. A table that a step holds is shown by the name of its file."""
     return on_one_line(str(value["name"] if isinstance(value, dict) else value))
+
+
+def _default_in_words(option: Option) -> str:
+    said = re.search(r"Default: (.+?)\.(?: |$)", option.help)
+    return said[1] if said and "--" not in said[1] and "`" not in said[1] else ""
 
 
 class _Switch(Checkbox):
@@ -67,7 +73,7 @@ class Field(Horizontal):
     ) -> None:
         """Without `lists`, only the known values can be picked."""
         super().__init__()
-        self._default = default or option.shown_default
+        self._default = default or option.shown_default or _default_in_words(option)
         self.option, self.known = option, list(option.choices or known)
         is_built = option.pick in _BUILT and option.name != "output"
         self.has_list = bool(self.known) or (lists and (is_built or option.pick == "slot"))
@@ -112,6 +118,10 @@ class Field(Horizontal):
         with self._column:
             yield from [self._switch] if self._switch else self._lines
         yield _Arrow(" ▾") if self.has_list else Label("  ")
+
+    def on_mount(self) -> None:
+        for line in self._lines:
+            line.cursor_position = 0  # a long text is shown from its start
 
     def on_text_line_space_pressed(self) -> None:
         self.post_message(self.ListWanted(self))

@@ -28,6 +28,7 @@ QUERIES = [
     '"as" []{1,4} "as"',
     '"neither" []* "nor" within s',
     '[lemma="be"] [pos="RB"]* [pos="VBG"]',
+    '[pos="TO"] [pos="RB"]+ [pos="VB"]',
     '[pos="JJ"]+ "woman"',
     '[pos="DT"]? [pos="JJ"]* "door"',
     '([pos="IN"] [pos="DT"]? [pos="NNS?"]){2}',

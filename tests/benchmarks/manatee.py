@@ -5,6 +5,7 @@ It is used if WORKBENCH_TEST_MANATEE names the folder that it is installed in, w
 
 import importlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,15 @@ from tests.benchmarks.harness import COPIES
 
 PREFIX = os.environ.get("WORKBENCH_TEST_MANATEE")
 _LARGE = 14  # copies; above 200M tokens, Manatee needs another type of attribute
+# From CQP's way to write a query to Manatee's.
+_SYNTAX = {
+    r'"(\w+)"%c': r'"(?i)\1"',
+    r"\ba(?=[:.])": "1",
+    r"\bb(?=[:.])": "2",
+    r"within s$": "within <s/>",
+    r":: int\(match.text_year\) >= (\d+)": r'within <text year>="\1"/>',
+    r"::": "&",
+}
 _CONFIGURATION = """PATH "{path}/"
 ENCODING "UTF-8"
 DEFAULTATTR word
@@ -54,8 +64,14 @@ def registry(bench, name):
     return configuration
 
 
+def translated(query):
+    for ours, theirs in _SYNTAX.items():
+        query = re.sub(ours, theirs, query)
+    return query
+
+
 def counter(bench, name):
     """A function that counts the hits of a query, with the corpus open."""
     sys.path.append(str(next(Path(PREFIX).rglob("manatee.py")).parent))
     corpus = importlib.import_module("manatee").Corpus(str(registry(bench, name)))
-    return lambda query: corpus.eval_query(query).count_rest()
+    return lambda query: corpus.eval_query(translated(query)).count_rest()

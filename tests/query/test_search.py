@@ -16,7 +16,7 @@ from workbench.formats.batch import DOCUMENT, GAP, Batch, Document
 from workbench.query import matcher
 from workbench.query.search import find
 from workbench.store import corpus as stored
-from workbench.store import finders, index
+from workbench.store import finders, index, sieves
 
 STRATEGIES = ["standard", "shortest", "longest", "traditional"]
 
@@ -45,6 +45,7 @@ def test_random_patterns_agree_with_brute_force(workspace, monkeypatch, seed):
     if seed % 2:  # as in a large corpus: many blocks, and the index
         monkeypatch.setattr(stored, "SMALLEST_INDEXED", 0)
         monkeypatch.setattr(stored.Finder, "blocks", lambda *_: corpus.blocks(min(5, corpus.size)))
+        monkeypatch.setattr(sieves, "FEWEST_FOR_CLASSES", 0)
         monkeypatch.setattr(index, "LONG_LIST", 3)
         monkeypatch.setattr(finders, "_COST_OF_A_SCAN", 50)
     compared = 0

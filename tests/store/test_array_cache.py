@@ -14,7 +14,7 @@ import pytest
 
 from workbench import Workspace
 from workbench.query.search import find
-from workbench.store import array_cache, finders, index, lexicon
+from workbench.store import array_cache, finders, index, lexicon, sieves
 from workbench.store import corpus as stored
 from workbench.store.corpus import StoredCorpus
 
@@ -28,6 +28,8 @@ not_on_windows = pytest.mark.skipif(
 def _as_if_large(monkeypatch):
     monkeypatch.setattr(array_cache, "SMALLEST_MAPPED", 2_000)
     monkeypatch.setattr(stored, "SMALLEST_INDEXED", 0)
+    monkeypatch.setattr(sieves, "FEWEST_FOR_CLASSES", 0)
+    monkeypatch.setattr(index, "COMMON_VALUES", 12)
     monkeypatch.setattr(lexicon, "SMALLEST_CACHED", 0)
     monkeypatch.setattr(finders, "_COST_OF_A_SCAN", 1_000)
     monkeypatch.setattr(finders, "_COST_OF_A_COMPILED_SCAN", 1_000)
@@ -182,7 +184,7 @@ def test_named_arrays_come_back_as_they_were_built(workspace):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_index_finds_what_a_scan_finds(workspace, monkeypatch, seed):
+def test_the_index_finds_and_tests_tokens_as_their_codes_say(workspace, monkeypatch, seed):
     monkeypatch.setattr(index, "MOST_IN_MEMORY", 700)
     monkeypatch.setattr(index, "LONG_LIST", [1, 10, 100, 10_000][seed])
     monkeypatch.setattr(index, "_POSITIONS_IN_A_PART", 50)
@@ -197,3 +199,7 @@ def test_the_index_finds_what_a_scan_finds(workspace, monkeypatch, seed):
         assert finder.indexed
         expected = start + np.flatnonzero(mask[corpus.codes[start:stop]])
         assert finder.between(start, stop).tolist() == expected.tolist()
+        sieve, offset = corpus.sieve(mask), int(random.integers(3))
+        at = random.integers(0 if offset else -1, SIZE + 1, size=2_000)
+        expected = mask[corpus.codes[np.minimum(at + offset, SIZE)]]
+        assert sieve.passes(at, offset).tolist() == expected.tolist()

@@ -19,7 +19,7 @@ from workbench.query.conditions import Computed, Marked, Slots, Test
 from workbench.query.region_sets import RegionSet, is_region, region_set
 from workbench.query.tree import MATCH, MATCH_END
 from workbench.store.corpus import BLOCK_TOKENS, StoredCorpus
-from workbench.store.lexicon import DERIVED_ATTRIBUTES
+from workbench.store.lexicon import DERIVED_ATTRIBUTES, Attribute
 from workbench.store.spans import Marks, Spans
 
 _ARITHMETIC = {"add": np.add, "sub": np.subtract, "mul": np.multiply}
@@ -55,6 +55,7 @@ class Compiler:
         self._in_token = True
         self._as_written = False  # if so, `word` is the written form of a multiword token
         self._tests: dict[tuple[int, bool], tuple[object, Test]] = {}
+        self._any_token = Test(corpus, corpus.lexicon.every)
         self._regions: dict[tree.Region, RegionSet] = {}
 
     def add_hidden_label(self, label: str) -> None:
@@ -63,7 +64,7 @@ class Compiler:
 
     def token(self, condition: tree.Condition | None) -> Test:
         if condition is None:
-            return Test(self.corpus, self.corpus.lexicon.every)
+            return self._any_token
         key = (id(condition), self._as_written)
         if key not in self._tests:
             self._tests[key] = condition, self._compiled(condition)
@@ -189,7 +190,9 @@ class Compiler:
             if reference.name == "word":
                 return Column(written)
             if reference.name in DERIVED_ATTRIBUTES:
-                return Column(replace(written, values=written.values.str.to_lowercase()))
+                return Column(
+                    Attribute(written.name, written.values.str.to_lowercase(), written.ids)
+                )
         return replace(self.named_column(reference), label=label)
 
     def named_column(self, reference: tree.Reference) -> Column:

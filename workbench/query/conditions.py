@@ -1,13 +1,14 @@
 """Token conditions, ready to be tested on arrays of positions."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 
 from workbench.core.arrays import Ints, Mask, changes, distinct, region_of, spans
 from workbench.formats.batch import MAX_HEAD_DISTANCE
 from workbench.store.corpus import StoredCorpus
+from workbench.store.sieves import Sieve
 from workbench.store.spans import Marks
 
 Slots = Mapping[str, Ints]  # label -> a position (or -1) for each position being tested
@@ -30,7 +31,11 @@ class Test:
         self.mask = mask
 
     def holds(self, at: Ints, slots: Slots) -> Mask:
-        return self.mask.take(self.corpus.codes.take(at))
+        return self.sieve.passes(at)
+
+    @cached_property
+    def sieve(self) -> Sieve:
+        return self.corpus.sieve(self.mask)
 
     def marks(self) -> list[Marks] | None:
         """If the test asks only that a token be in `mask` and in some Marks: those. Else None."""

@@ -13,20 +13,19 @@ from workbench.core.arrays import Ints, Mask, covered, distinct, region_of
 from workbench.formats.batch import SENTENCE
 from workbench.query import tree
 from workbench.query.compiler import Compiler
-from workbench.store.corpus import StoredCorpus
 from workbench.store.finders import Finder, ListFinder
+from workbench.store.sieves import Sieve
 from workbench.store.spans import Spans
 
 _STEPS_BACK = 24  # a repetition is followed back this far; then every earlier token is a start
 _COST_OF_AUTOMATON = 4  # for one token, relative to a look-up
 
 
-def passing(corpus: StoredCorpus, at: Ints, checks: list[tuple[int, Mask]]) -> Ints:
-    """Of sorted positions, those at whose offsets (0 or more) the tokens are in the masks."""
+def passing(at: Ints, checks: list[tuple[int, Sieve]]) -> Ints:
+    """Of sorted positions, those at whose offsets (0 or more) the tokens pass the sieves."""
     at = at[np.searchsorted(at, 0) :]
-    for offset, mask in checks:
-        codes = corpus.codes[min(offset, corpus.size) :].take(at, mode="clip")
-        at = at.compress(mask.take(codes))
+    for offset, sieve in checks:
+        at = at.compress(sieve.passes(at, offset))
     return at
 
 
@@ -113,16 +112,17 @@ class Plan:
             first -= 1
         self._before = items[:first]
         self._lead = sum(low for low, _ in lengths[first:anchor])
-        self._checks: list[tuple[int, Mask]] = []
+        checks: list[tuple[int, Mask]] = []
         offset = 0
         for (low, high), other in zip(lengths[first:], masks[first:], strict=True):
             if other is not None and (other is not mask or offset != self._lead):
-                self._checks.append((offset, other))
+                checks.append((offset, other))
             if low != high:
                 break
             offset += low
-        self._checks = [check for check in self._checks if self._share(check[1]) < 0.5]
-        self._checks.sort(key=lambda check: self._share(check[1]))
+        checks = [check for check in checks if self._share(check[1]) < 0.5]
+        checks.sort(key=lambda check: self._share(check[1]))
+        self._checks = [(offset, corpus.sieve(other)) for offset, other in checks]
 
     def _share(self, mask: Mask) -> float:
         if id(mask) not in self._shares:
@@ -186,8 +186,8 @@ class Plan:
 
     def starts(self, start: int, stop: int) -> Ints:
         """Where matches may start whose anchor lies in this span: sorted, once each."""
-        anchors = self.finder.between(start, stop).astype(np.intp)
-        at = passing(self._corpus, anchors - self._lead, self._checks)
+        anchors = self.finder.candidates(start, stop)
+        at = passing(np.subtract(anchors, self._lead, dtype=np.intp), self._checks)
         for item in reversed(self._before):
             at = self._back(item, at)
         for spans in self._opened:
@@ -199,8 +199,8 @@ class Plan:
         if not len(at):
             return at
         match pattern:
-            case tree.Token():
-                return passing(self._corpus, at - 1, [(0, self._first(pattern))])
+            case tree.Token(condition):
+                return passing(at - 1, [(0, self._compiler.token(condition).sieve)])
             case tree.Sequence(items):
                 return reduce(lambda ends, item: self._back(item, ends), reversed(items), at)
             case tree.Choice(options):

@@ -19,7 +19,8 @@ from workbench.query.parser import parse
 from workbench.query.plan import Plan, passing
 from workbench.query.rewriting import simplified
 from workbench.query.tag_pairs import HIDDEN, TagPairs
-from workbench.store.corpus import Finder, ListFinder, StoredCorpus
+from workbench.store.corpus import StoredCorpus
+from workbench.store.finders import Finder, ListFinder
 from workbench.store.spans import Spans, looked_up
 
 MAX_HITS = 150_000_000
@@ -175,11 +176,9 @@ def _fixed_length(
     moves, ending = [state.moves[0] for state in states[:-1]], states[-1].endings[0]
     tests = [move.test for move in moves] + ([ending] if ending else [])
     lead, finder = _anchor(corpus, tests, len(moves), filters)
-    checks = list(enumerate(test.mask for test in tests))
-    if isinstance(finder, Finder):
-        del checks[lead]
-    elif tests[0].mask[:-1].all():  # every token may be the first
-        del checks[0]
+    checks = list(enumerate(tests))
+    if isinstance(finder, Finder) or tests[0].mask[:-1].all():  # or every token may be the first
+        del checks[lead if isinstance(finder, Finder) else 0]
     marked = [
         (offset, marks)
         for offset, test in enumerate(tests)
@@ -187,14 +186,17 @@ def _fixed_length(
         if offset != lead or isinstance(finder, Finder) or marks.positions is not finder.positions
     ]
     if len(checks) > 1:
-        checks.sort(key=lambda check: corpus.lexicon.share(check[1]))
+        checks.sort(key=lambda check: corpus.lexicon.share(check[1].mask))
+    if not finder.exact:  # its few other tokens are dropped last, when little is left to test
+        checks.append((lead, tests[lead]))
+    sieves = [(offset, test.sieve) for offset, test in checks]
 
     def candidates(start: int, stop: int) -> Ints:
         # The last block also takes an end tag that follows the last token of the corpus.
         at_the_end = lead == len(moves) and stop == corpus.size
-        starts: Ints = finder.between(start, stop + 1 if at_the_end else stop)
+        starts: Ints = finder.candidates(start, stop + 1 if at_the_end else stop)
         if checks or lead:
-            starts = passing(corpus, np.subtract(starts, lead, dtype=np.intp), checks)
+            starts = passing(np.subtract(starts, lead, dtype=np.intp), sieves)
         for offset, marks in marked:
             starts = starts.compress(marks.has(starts + offset))
         allowed = filters.allowed(starts, starts + len(moves)) if filters.by_position else None
@@ -212,7 +214,8 @@ def _fixed_length(
         return attempts
 
     if filters.constraint is None and all(test.marks() is not None for test in tests):
-        start = _gathered(candidates, finder.blocks(1 if checks or filters.by_position else 0.1))
+        has_tests = checks or lead or marked or filters.by_position
+        start = _gathered(candidates, finder.blocks(1 if has_tests else 0))
         offsets = {label: offset for offset, move in enumerate(moves) for label in move.labels}
         slots = {
             label: start + offsets[label] if label in offsets else np.full_like(start, -1)

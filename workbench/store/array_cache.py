@@ -33,6 +33,8 @@ from workbench.core.version import VERSION
 
 Arrays = dict[str, NDArray[Any]]
 Scalar = TypeVar("Scalar", bound=np.generic)
+# Another release may derive other arrays. So may a change between releases: it raises the number.
+_EDITION = f"{VERSION}-2"
 SMALLEST_MAPPED = 1 << 20  # bytes; a smaller file is read, and verified each time
 _ALIGNMENT = 64
 _CHECKSUM_BYTES = 4
@@ -53,8 +55,7 @@ class Layout(NamedTuple):
 
 
 def _folder(workspace: Path, fingerprint: str) -> Path:
-    # Another release may derive other arrays from the same corpus.
-    return workspace / "cache" / "arrays" / _file_name(f"{fingerprint}-{VERSION}")
+    return workspace / "cache" / "arrays" / _file_name(f"{fingerprint}-{_EDITION}")
 
 
 def _file_name(name: str) -> str:
@@ -113,7 +114,7 @@ class ArrayCache:
             file.seek(0)
             line = file.readline()
             header = json.loads(line)
-            if header["key"] != [self._fingerprint, VERSION, name]:
+            if header["key"] != [self._fingerprint, _EDITION, name]:
                 return None
             contents: mmap.mmap | bytes
             if is_large:
@@ -136,7 +137,7 @@ class ArrayCache:
         if not self._corpus_file.exists():  # its cache was removed with it
             return None
         path = self._path(name)
-        header = json.dumps({"key": [self._fingerprint, VERSION, name], "arrays": layouts})
+        header = json.dumps({"key": [self._fingerprint, _EDITION, name], "arrays": layouts})
         line = header.encode() + b" " * (-(len(header) + 1) % _ALIGNMENT) + b"\n"
         with suppress(OSError), ExitStack() as held:
             if not _wait_for_lock(path, held):

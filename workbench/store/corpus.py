@@ -19,10 +19,11 @@ from workbench.formats.batch import DOCUMENT, GAP, SENTENCE, STANDARD_ATTRIBUTES
 from workbench.formats.metadata.field_types import typed_field
 from workbench.store.array_cache import ArrayCache
 from workbench.store.database import Database
-from workbench.store.finders import Finder, ListFinder  # noqa: F401
+from workbench.store.finders import Finder
 from workbench.store.index import Index
 from workbench.store.lexicon import DERIVED_ATTRIBUTES, Lexicon, plain_apostrophes
 from workbench.store.regions import Regions
+from workbench.store.sieves import Sieve
 from workbench.store.spans import Spans
 from workbench.store.statements import quote_name
 
@@ -283,6 +284,10 @@ class StoredCorpus(Database):
         self._searches += 1
         compiled = self._index is not None and self._searches > _SEARCHES_BEFORE_COMPILING
         return Finder(self, mask, self._index, compiled=compiled)
+
+    def sieve(self, mask: Mask) -> Sieve:
+        """Test whether the tokens at many positions have a code that is in `mask`."""
+        return Sieve(self.codes, mask, self._index)
 
     def find(self, mask: Mask) -> NDArray[np.int32]:
         """The positions, in order, of all tokens whose code is in `mask`."""

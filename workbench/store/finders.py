@@ -31,6 +31,7 @@ class Finder:
     ) -> None:
         self._corpus = corpus
         self._codes = corpus.codes
+        self._sieve = corpus.sieve(mask)
         self._mask = mask
         self._compiled = compiled
         self._chosen = np.flatnonzero(mask)
@@ -72,7 +73,7 @@ class Finder:
     def between(self, start: int, stop: int) -> Positions:
         """The positions of the mask's tokens from `start` to `stop`, in order."""
         found = self.candidates(start, stop)
-        return found if self.exact else found.compress(self._mask.take(self._codes.take(found)))
+        return found if self.exact else found.compress(self._sieve.passes(found))
 
     def candidates(self, start: int, stop: int) -> Positions:
         """Like `between`, but perhaps with some other tokens, for a caller who tests them later."""

@@ -1,7 +1,7 @@
-"""Position lists: for a set of codes, the tokens that have one of them, in order.
+"""The index of a large corpus: position lists, and columns of classes (see sieves.py).
 
-Every code has a list. A common tag or word has many codes, whose lists would take long to merge.
-So the common values of some attributes have lists of their own.
+Every code has a list of its positions. A common tag or word has many codes, whose lists would take
+long to merge, so the commonest tags and words have lists of their own.
 """
 
 from collections.abc import Iterator
@@ -12,21 +12,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.core.arrays import Ints, spans
+from workbench.core.arrays import Floats, Ints, spans
 from workbench.core.task import in_parallel, progress
+from workbench.formats.batch import SENTENCE
 from workbench.store.array_cache import ArrayCache, Arrays
 from workbench.store.lexicon import Lexicon
 
 Positions = NDArray[np.int32]
-COMMON_SHARE = 0.002  # of the tokens; a value with fewer has no list of its own
+COMMON_VALUES = 127  # of an attribute; each has two classes, which are numbered by one byte
 MOST_IN_MEMORY = 1 << 28  # positions, while lists are built
 LONG_LIST = 1 << 14  # shorter lists are merged once, and not for each block of the corpus
 _MOST_LONG_LISTS = 32
 _NEARLY_ALL = 0.75  # a value's list is used if this share of its tokens is wanted
-_POSITIONS_IN_A_PART = 1 << 17
+_POSITIONS_IN_A_PART = 1 << 16
+_TOKENS_IN_A_PART = 1 << 20
 # What was measured for one position, or for one code, in nanoseconds.
 _COST_OF_MERGING = 1.5
-_COST_OF_CHECKING = 1.5
+_COST_OF_CHECKING = 1
 _COST_IN_A_SHORT_LIST = 6
 _COST_OF_A_SHORT_LIST = 30
 
@@ -59,46 +61,82 @@ class Cover(NamedTuple):
     exact: bool  # if not, they hold some other tokens too
 
 
+class Classes(NamedTuple):
+    """A class is one of an attribute's common values, at the start of a sentence or inside one.
+
+    The other values are one more value. Class 1 also has every token that opens a stretch.
+    """
+
+    of_code: NDArray[np.uint8]
+    codes: Ints  # how many each class has
+    shares: Floats  # of the tokens
+
+
 class Index:
-    """The lists of a corpus. Each file of them is mapped, or built, when it is first needed."""
+    """Each of its files is mapped, or built, when it is first needed."""
 
     def __init__(self, cache: ArrayCache, lexicon: Lexicon, codes: Positions) -> None:
         self._cache = cache
         self._lexicon = lexicon
         self._codes = codes
         self._size = len(codes) - 1
-        tags = [name for name in ("pos", "upos") if name in lexicon.names][:1]
-        self._attributes = [name for name in (*tags, "word", "lemma") if name in lexicon.names]
-        self._groups: dict[str | None, Arrays] = {}
+        tags = [name for name in ("pos", "upos") if name in lexicon.names]
+        self.attributes = [*tags[:1], "word"]
+        self._tables: dict[str | None, Arrays] = {}
         self._lists: dict[str | None, Lists | None] = {}
+        self._columns: dict[str, NDArray[np.uint8] | None] = {}
 
     def build(self) -> None:
-        for attribute in (None, *self._attributes):
+        self._lists_of(None)
+        for attribute in self.attributes:
             self._lists_of(attribute)
+            self.class_column(attribute)
 
-    def _grouping(self, attribute: str | None) -> Arrays:
-        """The lists' `offsets` and, for an attribute, the list of each code (`numbers`) or -1."""
+    def _tables_of(self, attribute: str | None) -> Arrays:
+        """The `offsets` of the lists. For an attribute, also each code's list, and its classes."""
 
         def build() -> Arrays:
             counts = self._lexicon.counts
             if attribute is None:
                 return {"offsets": np.append(0, np.cumsum(counts))}
-            ids = self._lexicon.source(attribute).ids
+            ids, opens = self._lexicon.source(attribute).ids, self._lexicon.opens
             sizes = np.bincount(ids, counts).astype(np.int64)
-            common = sizes >= COMMON_SHARE * self._size
-            numbers = np.where(common, np.cumsum(common) - 1, -1).astype(np.int16)
-            return {"offsets": np.append(0, np.cumsum(sizes[common])), "numbers": numbers.take(ids)}
+            common = np.argsort(-sizes, kind="stable")[:COMMON_VALUES]
+            of_value = np.zeros(len(sizes), dtype=np.uint8)
+            of_value[common] = 1 + np.arange(len(common))
+            numbers = of_value.take(ids)  # list 0 is empty, and stands for the other values
+            classes = np.where(opens > SENTENCE, 1, 2 * numbers + opens).astype(np.uint8)
+            return {
+                "offsets": np.append([0, 0], np.cumsum(sizes[common])),
+                "lists": numbers,
+                "of_code": classes,
+                "codes": np.bincount(classes),
+                "shares": np.bincount(classes, counts) / self._size,
+            }
 
-        if attribute not in self._groups:
-            self._groups[attribute] = self._cache.arrays(f"lists by {attribute or 'code'}", build)
-        return self._groups[attribute]
+        if attribute not in self._tables:
+            self._tables[attribute] = self._cache.arrays(f"tables by {attribute or 'code'}", build)
+        return self._tables[attribute]
+
+    def classes(self, attribute: str) -> Classes:
+        return Classes(*map(self._tables_of(attribute).__getitem__, Classes._fields))
+
+    def class_column(self, attribute: str) -> NDArray[np.uint8] | None:
+        """The class of each item of `codes`. None if the cache cannot keep it."""
+        if attribute not in self._columns:
+            of_code, codes = self.classes(attribute).of_code, self._codes
+            starts = range(0, len(codes), _TOKENS_IN_A_PART)
+            parts = (of_code.take(codes[start : start + _TOKENS_IN_A_PART]) for start in starts)
+            name = f"classes by {attribute}"
+            self._columns[attribute] = self._cache.streamed(name, np.uint8, len(codes), parts)
+        return self._columns[attribute]
 
     def _lists_of(self, attribute: str | None) -> Lists | None:
         """None if the cache cannot keep them."""
         if attribute not in self._lists:
-            grouping = self._grouping(attribute)
-            offsets = grouping["offsets"]
-            parts = _listed(self._codes[:-1], grouping.get("numbers"), offsets)
+            tables = self._tables_of(attribute)
+            offsets = tables["offsets"]
+            parts = _listed(self._codes[:-1], tables.get("lists"), offsets)
             name = f"positions by {attribute or 'code'}"
             positions = self._cache.streamed(name, np.int32, int(offsets[-1]), parts)
             self._lists[attribute] = None if positions is None else Lists(offsets, positions)
@@ -106,21 +144,28 @@ class Index:
 
     def cover(self, chosen: Ints, counts: Ints, cost_of_a_scan: float) -> Cover | None:
         """The cheapest lists for some codes, which have so many tokens. None if a scan is best."""
-        total = int(counts.sum())
-        best = _Choice(None, chosen[:0], chosen, counts, True)
-        for attribute in self._attributes:
-            if total < COMMON_SHARE * _NEARLY_ALL * self._size or not best.cost:
+        total, choices = int(counts.sum()), []
+        for attribute in self.attributes:
+            tables = self._tables_of(attribute)
+            sizes = np.diff(tables["offsets"])
+            if total < _NEARLY_ALL * sizes[-1]:
+                continue
+            numbers = tables["lists"].take(chosen)
+            wanted = np.bincount(numbers, counts, len(sizes))
+            used = (wanted >= _NEARLY_ALL * sizes) & (sizes > 0)
+            if not used.any():
+                continue
+            rest = chosen[:0] if wanted[used].sum() == total else np.flatnonzero(~used[numbers])
+            exact = bool((wanted == sizes)[used].all())
+            choice = _Choice(attribute, np.flatnonzero(used), chosen[rest], counts[rest], exact)
+            choice.cost += choice.cost_for(int(sizes[used].sum()))
+            if choice.cost <= _COST_OF_MERGING * total:  # the codes' own lists are no quicker
+                choices = [choice]
                 break
-            grouping = self._grouping(attribute)
-            numbers, sizes = grouping["numbers"].take(chosen) + 1, np.diff(grouping["offsets"])
-            wanted = np.bincount(numbers, counts, len(sizes) + 1)[1:]
-            used = wanted >= _NEARLY_ALL * sizes
-            if used.any():
-                rest = np.flatnonzero(~np.append(False, used).take(numbers))
-                exact = bool((wanted == sizes)[used].all())
-                choice = _Choice(attribute, np.flatnonzero(used), chosen[rest], counts[rest], exact)
-                choice.cost += choice.cost_for(int(sizes[used].sum()))
-                best = min(best, choice, key=lambda each: each.cost)
+            choices.append(choice)
+        else:
+            choices.append(_Choice(None, chosen[:0], chosen, counts, True))
+        best = min(choices, key=lambda choice: choice.cost)
         return self._lists_for(best) if best.cost < cost_of_a_scan * self._size else None
 
     def _lists_for(self, choice: "_Choice") -> Cover | None:
@@ -173,10 +218,10 @@ def _listed(codes: Positions, numbers: Ints | None, offsets: Ints) -> Iterator[P
     """The positions of all lists, in parts. `numbers` has each code's list, if not its own."""
     from workbench.store.index_loops import fill
 
-    if len(offsets) == 1:
-        return
     if numbers is None:
         numbers = np.arange(len(offsets) - 1)
+    else:
+        numbers = np.where(numbers > 0, numbers.astype(np.int32), -1)
     middle = len(codes) // 2
     for first, stop in _in_parts(np.diff(offsets), MOST_IN_MEMORY):
         progress("Indexing", int(offsets[first]), int(offsets[-1]))

@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from workbench.core.arrays import Floats, Ints, Mask
+from workbench.core.arrays import Floats, Ints, Mask, spans
 from workbench.core.errors import WorkbenchError
 from workbench.core.wording import unknown
 from workbench.formats.batch import DOCUMENT, SPACE_AFTER, STANDARD_ATTRIBUTES
@@ -27,6 +27,7 @@ CURLY_APOSTROPHE = "’"
 DERIVED_ATTRIBUTES = ("lc", "norm")
 _FOR_LOWER_CASE = 4  # how many tokens with a capital one token in lower case outweighs
 _COMMON_CODES = 8_192
+_FEW_CODES = 0.04  # so large a share is set one by one more quickly than all are looked at
 SMALLEST_CACHED = 10_000  # entries; a smaller lexicon is read as quickly from the corpus file
 _DESCRIPTIONS = {
     "lemma": "lemmas",
@@ -73,6 +74,29 @@ class Attribute:
 
     def texts(self, codes: Ints) -> pl.Series:
         return self.values.gather(self.ids.take(codes))
+
+
+class _IndexedAttribute(Attribute):
+    """It also knows each value's codes, which are `codes[starts[value]:starts[value + 1]]`."""
+
+    def __init__(self, name: str, values: pl.Series, kept: Arrays) -> None:
+        super().__init__(name, values, kept["ids"])
+        self._codes, self._starts = kept["codes"], kept["starts"]
+
+    @staticmethod
+    def arrays_for(attribute: Attribute) -> Arrays:
+        sizes = np.bincount(attribute.ids, minlength=len(attribute.values))
+        pairs = attribute.ids.astype(np.int64) << 32 | np.arange(len(attribute.ids))
+        return {"codes": np.sort(pairs).astype(np.int32), "starts": np.append(0, np.cumsum(sizes))}
+
+    def where(self, chosen: Mask) -> Mask:
+        ids = np.flatnonzero(chosen)
+        starts, stops = self._starts.take(ids), self._starts.take(ids + 1)
+        if (stops - starts).sum() > _FEW_CODES * len(self.ids):
+            return super().where(chosen)
+        mask = np.zeros(len(self.ids), dtype=np.bool_)
+        mask[self._codes.take(spans(starts, stops))] = True
+        return mask
 
 
 @dataclass(frozen=True)
@@ -135,10 +159,11 @@ class Lexicon:
         def as_arrays() -> Arrays:
             attribute, values = build(), io.BytesIO()
             attribute.values.to_frame().write_ipc(values)
-            return {"ids": attribute.ids, "values": np.frombuffer(values.getvalue(), np.uint8)}
+            texts = np.frombuffer(values.getvalue(), np.uint8)
+            return {"values": texts, "ids": attribute.ids} | _IndexedAttribute.arrays_for(attribute)
 
         kept = self._cache.arrays(f"{key} of {name}", as_arrays)
-        return Attribute(name, pl.read_ipc(kept["values"].tobytes()).to_series(), kept["ids"])
+        return _IndexedAttribute(name, pl.read_ipc(kept["values"].tobytes()).to_series(), kept)
 
     @cached_property
     def counts(self) -> NDArray[np.int64]:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from workbench.core.arrays import Ints, Mask, distinct
 from workbench.store.corpus import StoredCorpus
 from workbench.store.finders import Finder
+from workbench.store.sieves import Sieve
 
 
 class Runs(StoredCorpus):
@@ -66,6 +67,9 @@ class Runs(StoredCorpus):
 
     def prepare(self) -> None:
         self._whole.prepare()
+
+    def sieve(self, mask: Mask) -> Sieve:
+        return self._whole.sieve(mask)
 
     def finder(self, mask: Mask) -> Finder:
         return self._whole.finder(mask)

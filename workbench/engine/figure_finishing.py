@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from workbench.core.figure import PERIOD, Figure
+from workbench.core.phrases import years
 from workbench.core.step import Parameters
 from workbench.engine.context import STEP, Context
 from workbench.engine.subcorpora import is_named, subcorpus_title
@@ -18,6 +19,7 @@ def finish_figures(context: Context, parameters: Parameters, figures: list[Figur
     if not figures:
         return
     names = sorted(_names(parameters), key=lambda pair: -len(pair[0]))
+    spans = {str(first): years(first, last) for first, last in context.period_ends.items()}
 
     def named(text: str) -> str:
         for query, name in names:
@@ -28,6 +30,7 @@ def finish_figures(context: Context, parameters: Parameters, figures: list[Figur
         figure.title = named(figure.title)
         for panel in figure.panels:
             panel.title, panel.right_label = named(panel.title), named(panel.right_label)
+            panel.title = spans.get(panel.title, panel.title)
             if panel.x_label == PERIOD and not panel.spans and not panel.x_ticks:
                 panel.spans = sorted(context.period_ends.items())
         for layer in figure.layers():

@@ -5,6 +5,11 @@ import polars as pl
 from workbench.core.figure import MAX_PANELS, Figure, Layer, Panel
 
 _WORDS = 20
+_MEASURE_NAMES = {
+    "strength": "collostruction strength",
+    "keyness": "keyness (G²)",
+    "log_dice": "logDice",
+}
 
 
 def ranking_figure(
@@ -26,7 +31,8 @@ def ranking_figure(
             Layer(kind="points", x=x, y=y, table=name, rows=top["_row"].to_list()),
         ]
         title = str(top[split][0]) if split else ""
-        panels.append(Panel(layers=layers, title=title, x_label=measure, y_ticks=words.to_list()))
+        label = _MEASURE_NAMES.get(measure, measure.replace("_", " "))
+        panels.append(Panel(layers=layers, title=title, x_label=label, y_ticks=words.to_list()))
     return [
         Figure(
             name=name,

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 FIGURE_ENDINGS = (".svg", ".pdf", ".png")
 TEXT_WIDTH = 6.3  # inches: that of an A4 page between its margins
+_MAP_WIDTH = 3.0  # inches, the least at which the words of a map can be read
+_STRIP_HEIGHT = 1.45  # inches, of a panel that has the whole width and a legend beside it
 _LETTER_WIDTH = 0.0082  # inches for each point of the font's size, on average
 _LONGEST_LEGEND_NAME = 60
 # For the scripts that matplotlib's own font lacks. Those that are installed are used.
@@ -82,7 +84,8 @@ def matplotlib_figure(figure: Figure) -> "Canvas":
 
 def printed_title(figure: Figure) -> str:
     """The title that stands above the figure, or else in its caption."""
-    return in_small_panels(figure.styled()).title
+    greyscale = bool(figure.style and figure.style.greyscale)
+    return in_small_panels(figure.styled(), greyscale=greyscale).title
 
 
 @contextmanager
@@ -116,7 +119,8 @@ class _Sheet:
     def __init__(self, figure: Figure, *, titled: bool) -> None:
         self._style = style = figure.style or FigureStyle()
         plain = _with_printable_text(figure.styled().model_dump(exclude={"style"}))
-        self._figure = figure = in_small_panels(Figure.model_validate(plain))
+        figure = in_small_panels(Figure.model_validate(plain), greyscale=style.greyscale)
+        self._figure = figure
         self._panels = figure.panels
         self._title = figure.title if titled else ""
         size = inches(style.figure_size) if style.figure_size else figure.size
@@ -128,11 +132,13 @@ class _Sheet:
         self._height = size[1] if size else self._natural_height()
 
     def _fitting_columns(self) -> int:
-        """Panels with long names on their y axis need more room, and so stand in fewer columns."""
+        """Maps of words, and panels with long names on their y axis, stand in fewer columns."""
         columns = min(self._figure.columns, len(self._panels))
         longest = max((len(tick) for panel in self._panels for tick in panel.y_ticks), default=0)
         if longest:
             columns = min(columns, int(self._width / (1.2 + longest * 8 * _LETTER_WIDTH)))
+        if any(panel.square and panel.point_labels() for panel in self._panels):
+            columns = min(columns, int(self._width / _MAP_WIDTH))
         return max(columns, 1)
 
     def _natural_height(self) -> float:
@@ -147,7 +153,7 @@ class _Sheet:
         if names:
             row = max(0.15 * names + 0.6, 1.5)
         if self._has_own_legends():
-            row += 0.45
+            row = row + 0.45 if self._columns > 1 else _STRIP_HEIGHT
         return row * self._rows + 0.7
 
     def _has_own_legends(self) -> bool:
@@ -198,7 +204,7 @@ class _Sheet:
                         each.set_ylim(bottom=0)
         if self._has_own_legends():
             for (axes, _), handles in zip(painted, legends, strict=True):
-                self._legend_under(axes, handles)
+                self._own_legend(axes, handles)
         else:
             handles = {label: sign for legend in legends for label, sign in legend.items()}
             self._legend(canvas, handles, self._width, loc="outside lower center")
@@ -216,10 +222,13 @@ class _Sheet:
         panels, columns, size = self._panels, self._columns, self.font_size
         panel, row_start = panels[number], number - number % columns
         share = panel.width / sum(each.width for each in panels[:columns])
-        width = self._width * share - (0.45 if self._columns < 4 else 0.1)
+        width = self._width * share - (0.45 if self._columns < 4 else 0.2)
         axes.set_title(self._wrapped(panel.title, width, size))
+        if panel.y_ticks and not panel.x_ticks and columns > 2:  # the names leave little room
+            axes.xaxis.get_major_locator().set_params(nbins=2)
         below = panels[number + columns : number + columns + 1]
-        if not below or below[0].x_label != panel.x_label or self._has_own_legends():
+        has_legend_below = self._has_own_legends() and columns > 1
+        if not below or below[0].x_label != panel.x_label or has_legend_below:
             axes.set_xlabel(self._wrapped(panel.x_label, width, size))
             axes.tick_params(labelbottom=True)
         if self._rows > 2 and len({each.y_label for each in panels}) == 1:
@@ -228,9 +237,14 @@ class _Sheet:
         elif number == row_start or panels[number - 1].y_label != panel.y_label:
             axes.set_ylabel(self._wrapped(panel.y_label, self._height / self._rows - 0.3, size))
 
-    def _legend_under(self, axes: Any, handles: Handles) -> None:
+    def _own_legend(self, axes: Any, handles: Handles) -> None:
+        """Beside a panel that has the whole width, and otherwise under it."""
         from matplotlib.transforms import offset_copy
 
+        if self._columns == 1:
+            beside = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "labelspacing": 0.2}
+            self._legend(axes, handles, self._width / 3, ncols=1, borderaxespad=0, **beside)
+            return
         under_label = offset_copy(axes.transAxes, axes.figure, y=-0.36, units="inches")
         self._legend(
             axes,
@@ -256,4 +270,4 @@ class _Sheet:
         across = max(int(width / ((longest + 7) * size * _LETTER_WIDTH)), 1)
         across = math.ceil(len(names) / math.ceil(len(names) / across))  # rows of equal length
         signs = [tuple(parts) for parts in handles.values()]
-        owner.legend(signs, names, ncols=across, fontsize=size, **place)
+        owner.legend(signs, names, **({"ncols": across, "fontsize": size} | place))

@@ -20,8 +20,18 @@ _DASHES: list[Any] = [
     (0, (4, 1.5, 1, 1, 1, 1.5)),
 ]
 _GREY_INKS = ["#000000", "#000000", "#6b6b6b"]
-_GREY_FILLS = ["#595959", "#ffffff", "#c4c4c4"]
-_HATCHES = ["", "////", "", "xxxx", "....", "\\\\\\\\", "----", "", "++"]
+# A hatch shows only on a light fill.
+_GREY_FILLS = [
+    "#595959",
+    "#ffffff",
+    "#c4c4c4",
+    "#ffffff",
+    "#e3e3e3",
+    "#141414",
+    "#c4c4c4",
+    "#ffffff",
+]
+_HATCHES = ["", "////", "", "....", "xxxx", "", "\\\\\\\\", "----"]
 
 
 @dataclass(frozen=True)

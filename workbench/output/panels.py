@@ -7,9 +7,9 @@ import numpy as np
 
 from workbench.core.figure import Layer, Panel
 from workbench.output.looks import FAINT, MUTED, Look
+from workbench.output.small_panels import MANY_POINTS
 
 _MARKED_POINTS = 80  # a line with more has no markers, or only some
-_MANY_POINTS = 400
 _FEW_PERIODS = 8  # with no more than these, each point of a line shows its period's span
 _BATCHES = 12  # in which the series of a map take turns
 _LONGEST_TICK = 45  # characters
@@ -23,7 +23,14 @@ class PanelPainter:
     def __init__(self, axes: Any, panel: Panel, looks: Mapping[str, Look]) -> None:
         self._axes, self._panel, self._looks = axes, panel, looks
         self._tops: dict[float, float] = {}  # of the bars that are stacked at each x
-        self._is_crowded = sum(len(e.x) for e in panel.layers if e.kind == "points") > _MANY_POINTS
+        points = sum(len(layer.x) for layer in panel.layers if layer.kind == "points")
+        # Words or arrows must stand out from a cloud of points.
+        has_overlay = any(layer.texts or layer.kind == "arrows" for layer in panel.layers)
+        is_backdrop = has_overlay and points > _MARKED_POINTS
+        self._is_crowded = is_backdrop or points > MANY_POINTS
+        self._opacity = 0.65 if self._is_crowded else 0.9
+        if is_backdrop:
+            self._opacity = 0.5 if points < 3 * MANY_POINTS else 0.2
 
     def paint(self) -> Handles:
         axes, panel = self._axes, self._panel
@@ -101,33 +108,35 @@ class PanelPainter:
         return line
 
     def _points(self, axes: Any, layer: Layer, look: Look) -> Any:
+        from matplotlib.lines import Line2D
+
         x, y = np.array(self._panel.centres(layer)), np.array(layer.y)
-        settings: dict[str, Any] = {"marker": "|", "s": 30, "color": look.ink, "linewidth": 0.5}
-        if layer.marker != "tick":
+        is_tick = layer.marker == "tick"
+        marker, face = "|" if is_tick else look.marker, "none" if look.hollow else look.ink
+        settings: dict[str, Any] = {"s": 30, "color": look.ink, "linewidth": 0.6}
+        if not is_tick:
             settings = {
-                "marker": look.marker,
                 "s": 6 if self._is_crowded else 14,
-                "facecolor": "none" if look.hollow else look.ink,
+                "facecolor": face,
                 "edgecolor": look.ink,
                 "linewidth": 0.5 if look.hollow else 0,
-                "alpha": 0.65 if self._is_crowded else 0.9,
+                "alpha": self._opacity,
             }
         # In a crowded map the series take turns, so that none lies on top of all others.
         batches = _BATCHES if self._is_crowded and len(self._panel.series()) > 1 else 1
-        drawn = [
+        for batch in range(min(batches, len(x))):
             axes.scatter(
                 x[batch::batches],
                 y[batch::batches],
+                marker=marker,
                 zorder=0.9 if layer.muted else 1 + batch / _BATCHES,
                 rasterized=len(x) > 5_000,
                 label="" if batch else layer.label,
                 **settings,
             )
-            for batch in range(min(batches, len(x)))
-        ]
         if layer.low:
             axes.vlines(x, layer.low, layer.high, color=look.ink, linewidth=1)
-        return drawn[0]
+        return Line2D([], [], ls="", marker=marker, ms=4, mew=0.6, color=look.ink, mfc=face)
 
     def _bars(self, axes: Any, layer: Layer, look: Look) -> Any:
         bottoms = np.array([self._tops.get(place, 0.0) for place in layer.x])
@@ -159,7 +168,7 @@ class PanelPainter:
         from matplotlib.lines import Line2D
 
         head = {"arrowstyle": "->", "shrinkA": 0, "shrinkB": 0, "mutation_scale": 7}
-        stroke = {"color": look.ink, "linewidth": 0.7, "linestyle": look.dashes}
+        stroke = {"color": look.ink, "linewidth": 0.8, "linestyle": look.dashes}
         for x, y, x2, y2 in zip(layer.x, layer.y, layer.x2, layer.y2, strict=True):
             arrow = axes.annotate("", (x2, y2), (x, y), arrowprops=head | stroke)
             arrow.set_in_layout(False)

@@ -6,18 +6,20 @@ from workbench.core.figure import Figure, Layer, Panel
 
 MAX_SMALL_PANELS = 48
 _MOST_SERIES = 6  # in one panel
+MANY_POINTS = 400  # in one panel. They are then too small for their shapes to be seen
+_MOST_GREY_CLOUDS = 2  # without colour, only filled and hollow points differ in such a crowd
 _MOST_BANDS = 4  # lines with an interval, in one panel
 
 
-def in_small_panels(figure: Figure) -> Figure:
+def in_small_panels(figure: Figure, *, greyscale: bool) -> Figure:
     """Each small panel has the other series in grey behind its own, so their scales agree."""
-    if not any(map(_is_crowded, figure.panels)):
+    crowded = [panel for panel in figure.panels if _is_crowded(panel, greyscale)]
+    if not crowded:
         return figure
-    crowded = [panel for panel in figure.panels if _is_crowded(panel)]
     total, shown = max(len(panel.series()) for panel in crowded), MAX_SMALL_PANELS // len(crowded)
     panels: list[Panel] = []
     for panel in figure.panels:
-        if _is_crowded(panel):
+        if _is_crowded(panel, greyscale):
             panels += [_one_series(panel, label) for label in panel.series()[: max(shown, 1)]]
         else:
             panels.append(panel)
@@ -26,17 +28,24 @@ def in_small_panels(figure: Figure) -> Figure:
         update={
             "title": title,
             "panels": panels,
-            "columns": min(max(math.ceil(math.sqrt(len(panels) * 0.7)), 3), 6),
+            "columns": _columns(len(panels)),
             "shared_axes": figure.shared_axes or len(figure.panels) == 1,
         }
     )
 
 
-def _is_crowded(panel: Panel) -> bool:
+def _columns(panels: int) -> int:
+    """So many that the figure is somewhat taller than it is wide, as a page is."""
+    return 2 if panels == 4 else min(max(math.ceil(math.sqrt(0.7 * panels)), 3), 6)
+
+
+def _is_crowded(panel: Panel, greyscale: bool) -> bool:
     if panel.ordered or panel.x_ticks or panel.y_ticks:
         return False
     if any(layer.kind not in ("line", "points") or layer.texts for layer in panel.layers):
         return False
+    if greyscale and sum(len(e.x) for e in panel.layers if e.kind == "points") > MANY_POINTS:
+        return len(panel.series()) > _MOST_GREY_CLOUDS
     has_bands = any(layer.low for layer in panel.layers if not layer.muted)
     return len(panel.series()) > (_MOST_BANDS if has_bands else _MOST_SERIES)
 

@@ -9,6 +9,7 @@ from workbench.core.figure import Figure
 from workbench.core.result import Result
 from workbench.core.task import progress
 from workbench.core.version import VERSION
+from workbench.engine.context import STEP
 from workbench.engine.figure_finishing import is_generic_name
 from workbench.output.document import Block, Code, Contents, Heading, Paragraph, Picture, Table
 from workbench.output.figures import printed_title
@@ -17,12 +18,13 @@ from workbench.sessions.entries import StepEntry
 from workbench.sessions.methods.section import methods_section
 from workbench.sessions.picking import with_sources
 from workbench.sessions.report_tables import short_table
-from workbench.sessions.study import Study, analysis
+from workbench.sessions.study import Study
 from workbench.sessions.wording import command_line, settings
 
 ROWS = 10
 _DIFFERS = "This result differs from the one that the session recorded."
 _OLD_NOTE = "(This note was written for an earlier result.)"
+_PLAIN_HEADINGS = {"search": "Examples", "sql": "A table computed with SQL"}
 _INPUT_KINDS = {
     "corpus": "corpus",
     "coding": "coding",
@@ -68,11 +70,13 @@ class Report:
         if not is_generic_name(step.name, step.analysis):
             words = step.name.replace("_", " ").strip()
             return words[:1].upper() + words[1:]
-        query = step.parameters.get("query")
-        if step.analysis == "search" and isinstance(query, str):
-            return f"Examples of {query_name(query)}"
+        query = step.parameters.get("query") if step.analysis != "sql" else None
+        is_direct = isinstance(query, str) and not query.startswith(STEP)
+        subject = query_name(str(query)) if is_direct else ""
         figures = self.study.result(step.name).figures_in_order
-        return figures[0].title if figures else analysis(step.analysis).summary.rstrip(".")
+        heading = figures[0].title if figures else _PLAIN_HEADINGS.get(step.analysis, "")
+        heading = heading or step.analysis.capitalize()
+        return heading if subject in heading else f"{heading}: {subject}"
 
     def _results(self, step: StepEntry) -> Iterator[Block]:
         run = self.study.run(step.name)

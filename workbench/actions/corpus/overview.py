@@ -268,4 +268,6 @@ def _figures(
     for panel in panels:
         panel.x_label, panel.from_zero, panel.own_legend = PERIOD, True, True
     panels = [panel.over(spans) for panel in panels]
-    return [Figure(name="overview", title=f"The corpus {name}, by period", panels=panels)]
+    return [
+        Figure(name="overview", title=f"The corpus {name}, by period", panels=panels, columns=1)
+    ]

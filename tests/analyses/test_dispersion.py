@@ -43,7 +43,7 @@ def test_the_order_and_the_texts_in_the_figure(workspace, texts):
     assert result.table["hits"].is_sorted(descending=True)
     panel = result.figures[0].panels[0]
     assert panel.y_ticks[::-1] == result.table["document"][:2].to_list()
-    words, layer = texts[panel.y_ticks[0]], panel.layers[0]
+    words, layer = texts[panel.y_ticks[0]], panel.layers[-1]
     expected = [100 * (n + 0.5) / len(words) for n, word in enumerate(words) if word == "a"]
     drawn = [x for x, y in zip(layer.x, layer.y, strict=True) if y == 0]
     assert drawn == pytest.approx(expected, abs=0.051)
@@ -87,3 +87,18 @@ def test_the_whole_text(workspace):
     assert workspace.corpus_text("c", "y").table.rows() == [(0, "we go"), (2, "they went out")]
     with pytest.raises(WorkbenchError, match="no document 'z'"):
         workspace.corpus_text("c", "z")
+
+
+def test_the_finding_of_a_search_agrees_with_a_count_by_hand(workspace, texts):
+    words = Counter(word for text in texts.values() for word in text)
+    hits, having = words["b"] + words["c"], sum(bool({"b", "c"} & {*t}) for t in texts.values())
+    rate = float(f"{1e6 * hits / words.total():.3g}")
+    first, second = sorted("bc", key=lambda word: -words[word])
+    assert workspace.search("c", '@"b|c"').finding == (
+        f"{hits} hits in {having} of 12 texts, or {rate:,.0f} per million tokens. "
+        f"The slot is filled by ‘{first}’ ({words[first]}) and ‘{second}’ ({words[second]})."
+    )
+    sampled = workspace.search("c", '"b|c"', sample=5, count=True).finding
+    assert "million" not in sampled
+    assert f"sample of 5 of {hits}" in sampled
+    assert workspace.search("c", '"z"').finding == "There are no hits in 12 texts."

@@ -144,8 +144,11 @@ def _figure(texts: pl.DataFrame, drawn: Ints, places: list[Floats], options: Dis
         table="texts",
         rows=np.repeat(drawn, lengths).tolist(),
     )
+    heights = list(map(float, range(len(drawn))))
+    starts, ends = [0.0] * len(drawn), [100.0] * len(drawn)
+    rules = Layer(kind="segments", x=starts, y=heights, x2=ends, y2=heights, muted=True, faint=True)
     panel = Panel(
-        layers=[layer],
+        layers=[rules, layer],
         x_label="position in the text (%)",
         y_ticks=texts["document"].gather(drawn[::-1]).to_list(),
     )

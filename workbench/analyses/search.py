@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 from pydantic import model_validator
 
+from workbench.analyses.search_finding import search_finding
 from workbench.core.arrays import Ints
-from workbench.core.finding import Caveat
+from workbench.core.finding import Caveat, leads_with
 from workbench.core.result import Result, Row
 from workbench.core.step import option
 from workbench.engine.context import Context
@@ -62,6 +63,7 @@ class Search(QueryOptions, PeriodOptions):
         return self
 
 
+@leads_with(search_finding)
 def run(context: Context, options: Search) -> Result:
     # A sample that is being coded must be drawn from the same hits again, with the rejected ones.
     draws_again = bool(options.sample) and not options.keep_all and _has_sample(context, options)
@@ -114,14 +116,15 @@ def run(context: Context, options: Search) -> Result:
             rows &= rows_equal_to(matches(), row["match"])
         return selection.lines(rows)
 
+    facts = {"selection": selection}
     if options.count:
         count = _Counts(for_later_steps, lambda: _counts(splits(), len(selection.hits)))
-        return Result({"count": count}, line_sources={"count": lines})
+        return Result({"count": count}, line_sources={"count": lines}, facts=facts)
     counts = _Counts(for_later_steps, lambda: _filler_counts(selection, options, splits()))
     if options.matches:
         whole = _Counts(for_later_steps, lambda: _match_counts(matches(), splits()))
         tables = {"matches": whole, "fillers": counts}
-        return Result(tables, line_sources=dict.fromkeys(tables, lines))
+        return Result(tables, line_sources=dict.fromkeys(tables, lines), facts=facts)
     hits = selection.hits
     if options.slot in hits.slots:
         hits = replace(hits, target=options.slot)
@@ -133,7 +136,9 @@ def run(context: Context, options: Search) -> Result:
         for_later_steps, hits, Width.parse(options.context), options.attribute or "word"
     )
     concordance.sorted_by = options.sort or ""
-    return Result({"hits": concordance, "fillers": counts}, line_sources={"fillers": lines})
+    return Result(
+        {"hits": concordance, "fillers": counts}, line_sources={"fillers": lines}, facts=facts
+    )
 
 
 def _has_sample(context: Context, options: Search) -> bool:

@@ -53,7 +53,8 @@ def heading_of(request: ChooseAnalysis) -> str:
         return "Analyse these rows"
     if _has_hits(request):
         return "Analyse these hits"
-    subject = _row_word(request) or (request.row or {}).get("query")
+    row = request.row or {}
+    subject = _row_word(request) or ("query" in row and row.get("feature", "this row"))
     return f"Analyse {subject or request.values.get('corpus', '')}"
 
 

@@ -16,6 +16,7 @@ from textual.widgets import Checkbox, Label
 
 from workbench.core.step import Option
 
+from ..views.advice import worded
 from ..views.text_line import TextLine, on_one_line
 from .prompt import PathSuggester
 
@@ -29,7 +30,7 @@ def _text(value: Any) -> str:
 
 def _default_in_words(option: Option) -> str:
     said = re.search(r"Default: (.+?)\.(?: |$)", option.help)
-    return said[1] if said and "--" not in said[1] and "`" not in said[1] else ""
+    return worded(said[1]) if said else ""
 
 
 class _Switch(Checkbox):
@@ -120,8 +121,13 @@ class Field(Horizontal):
         yield _Arrow(" ▾") if self.has_list else Label("  ")
 
     def on_mount(self) -> None:
+        self.call_after_refresh(self._show_starts)
+
+    def _show_starts(self) -> None:
+        """An input would show the end of a long text."""
         for line in self._lines:
-            line.cursor_position = 0  # a long text is shown from its start
+            if not line.has_focus:
+                line.cursor_position = 0
 
     def on_text_line_space_pressed(self) -> None:
         self.post_message(self.ListWanted(self))

@@ -28,6 +28,7 @@ class Form(ModalScreen[None]):
     `choose` opens the list of a field. Without it, a field's list is its `known` values.
     """
 
+    AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "close", "Close"),
         Binding("enter", "submit", "Run", priority=True),
@@ -101,7 +102,6 @@ class Form(ModalScreen[None]):
         if candidates := needed or empty or self._main:
             candidates[0].control.focus()
         else:
-            self.call_after_refresh(self.set_focus, None)  # so that Enter runs it
             self._help.say(self._about)
         self._show_keys()
 

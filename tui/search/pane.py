@@ -153,7 +153,8 @@ class SearchPane(Vertical):
             self._step = None
             meant = (note for note in result.notes if note.startswith(STANDS_FOR))
             self._show_cql(next(meant, "").removeprefix(STANDS_FOR))
-            if len(result) and self.line.has_focus:
+            is_being_edited = self.line.text != panel.values["query"]
+            if len(result) and self.line.has_focus and not is_being_edited:
                 panel.view.focus()
         session, panel.trend = state.memory.session, ""
         step = self._step[1] if self._step and self._step[0] == session else None

@@ -58,8 +58,8 @@ def word_file(title: str, blocks: list[Block]) -> bytes:
     return output.getvalue()
 
 
-def _element(name: str, **attributes: object) -> Any:
-    return OxmlElement(f"w:{name}", {qn(f"w:{key}"): str(v) for key, v in attributes.items()})
+def _element(tag: str, /, **attributes: object) -> Any:
+    return OxmlElement(f"w:{tag}", {qn(f"w:{key}"): str(v) for key, v in attributes.items()})
 
 
 def _set_up(document: Any, title: str) -> None:

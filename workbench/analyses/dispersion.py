@@ -140,7 +140,7 @@ def _figure(texts: pl.DataFrame, drawn: Ints, places: list[Floats], options: Dis
         kind="points",
         marker="tick",
         x=np.concatenate(strokes).tolist(),
-        y=np.repeat(np.arange(len(drawn))[::-1], lengths).tolist(),
+        y=np.repeat(np.arange(len(drawn), dtype=float)[::-1], lengths).tolist(),
         table="texts",
         rows=np.repeat(drawn, lengths).tolist(),
     )

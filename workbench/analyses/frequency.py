@@ -9,9 +9,11 @@ import polars as pl
 
 from workbench.analyses.frequency_differences import differences
 from workbench.analyses.frequency_figures import frequency_figures
+from workbench.analyses.frequency_finding import frequency_finding
 from workbench.analyses.frequency_series import Productivity, Series
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
+from workbench.core.finding import leads_with
 from workbench.core.result import Result, Row
 from workbench.core.step import option
 from workbench.core.task import progress
@@ -59,6 +61,7 @@ class Frequency(QueryOptions, PeriodOptions, DesignOptions):
     )
 
 
+@leads_with(frequency_finding)
 def run(context: Context, options: Frequency) -> Result:
     series = list(_all_series(context, options))
     if not series:

@@ -1,6 +1,7 @@
 """From --unit and --hold, or the corpus's own setting, to each document's unit and stratum."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ from workbench.stats.inference.design import FEWEST_UNITS, Design, numbered
 from workbench.store.corpus import StoredCorpus
 from workbench.store.designs import DOCUMENT, NOTHING_HELD, corpus_design, guessed_design
 from workbench.store.lexicon import Attribute
+from workbench.store.sized_lines import SizedLines
 
 MAX_STRATA = 2_000
 UNIT_HELP = (
@@ -155,7 +157,21 @@ def design_of(
     compared: Collection[str] = (),
 ) -> Design:
     """The design of all the corpus's documents, for an analysis of the `chosen` ones."""
+    if isinstance(corpus, SizedLines):
+        return _design_of_portions(context, options, corpus)
     return designs_of(context, options, [(corpus, chosen)], compared=compared)[0]
+
+
+def _design_of_portions(context: Context, options: DesignOptions, corpus: SizedLines) -> Design:
+    """For rates from a table of sizes. A field can be held only if the sizes are given by it."""
+    held = [name for name in options.held if name in corpus.size_fields]
+    if held:
+        names = ", ".join(held)
+        context.note(Caveat(f"Held constant: {names}.", f"held constant: {names}"))
+    if free := ", ".join(name for name in options.held if name not in held):
+        note = f"The rates do not hold {free} constant, since the sizes are not given by it."
+        context.note(Caveat(note, f"{free} is not held constant"))
+    return replace(corpus.portions, strata=_strata([corpus.documents], held))
 
 
 def confounded_note(options: DesignOptions, what: str) -> str:

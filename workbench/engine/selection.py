@@ -1,6 +1,5 @@
 """From the shared options to the hits that an analysis works on."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -26,7 +25,9 @@ from workbench.engine.groups import (
     group_parts,
     rows_equal_to,
 )
+from workbench.engine.line_hits import on_lines
 from workbench.engine.options import QueryOptions, name_and_value
+from workbench.engine.query_text import is_sql_query, note_if_none_is_left, searchable
 from workbench.engine.selecting.code_filters import (
     after_test,
     apply_keep,
@@ -45,14 +46,15 @@ from workbench.query.concordance import Concordance, Width
 from workbench.query.document_conditions import counted_in, query_scope
 from workbench.query.explain import explain_no_hits
 from workbench.query.hits import Hits
-from workbench.query.phrase import phrase_query
 from workbench.query.samples import drawn_sample, with_sample
 from workbench.query.scope import AllOf, Formula, Mixed, OnDocuments, Scope
 from workbench.query.search import attributes_read, find
 from workbench.query.trees.text import is_tree_query
 from workbench.store.corpus import StoredCorpus
+from workbench.store.lines import holds_lines, require_whole_texts
 from workbench.store.runs import rows_in
-from workbench.store.sql_rules import is_select, words_in
+from workbench.store.sized_lines import SizedLines
+from workbench.store.sql_rules import words_in
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,8 @@ class Selection:
     counting: str = "auto"  # the option --coded
     weighting: Weighting | None = None  # of a sample that we drew
     rejected: Mask | None = None  # dropped for keep = no; None if that is still to be decided
+    # Of a corpus of lines: each --where, since it also chooses among the sizes.
+    wheres: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, hits: Hits, documents: Mask) -> "Selection":
@@ -141,6 +145,10 @@ class Selection:
 
     def require_size(self) -> None:
         """Call this before dividing by the size of `documents`, or comparing with their tokens."""
+        if isinstance(self.corpus, SizedLines):
+            self.corpus.require_whole_cells(self.documents)
+        else:
+            require_whole_texts(self.corpus, "Comparing hits with the rest of the corpus")
         for condition in self.conditions:
             if len(np.unique(condition[self.documents])) > 1:
                 raise WorkbenchError(
@@ -275,6 +283,7 @@ def select_forms(
     if any(part.rejected is not None for part in parts):  # then it must be decided for all
         parts = [without_rejected(with_coding(context, part, options), options) for part in parts]
     together = as_variants(list(dict(forms)), parts)
+    together = replace(together, wheres=tuple(where for part in parts for where in part.wheres))
     common = np.logical_and.reduce([part.documents for part in parts])
     if competing and (left_out := int((together.documents & ~common).sum())):
         if not common.any():
@@ -307,9 +316,14 @@ def by_period_and_variant(
 
 def _narrowed(context: Context, options: QueryOptions, selection: Selection) -> Selection:
     corpus = selection.corpus
+    if holds_lines(corpus):
+        selection = on_lines(context, selection, options.where)
+    found = len(selection.found)
     selection = selection.in_documents(document_mask(context, corpus, options.where))
+    in_part = len(selection.found)
     selection = apply_keep(context, with_coding(context, selection, options), options)
-    selection = variants_from_column(selection, getattr(options, "variants_from", None))
+    note_if_none_is_left(context, found, in_part, len(selection.hits))
+    selection = variants_from_column(selection, options.variants_from)
     selection = _with_slot_values(context, selection, options)
     if context.group and not by_documents(corpus, context.group[0]):
         selection = selection.in_group(*context.group)
@@ -339,7 +353,7 @@ def _with_slot_values(context: Context, selection: Selection, options: QueryOpti
 
 def _found(context: Context, query: str | Inline | None, options: QueryOptions) -> Selection:
     if not options.corpus or query is None:
-        raise WorkbenchError("""Give a CORPUS and a QUERY, such as: sotu '[lemma="give"]'""")
+        raise WorkbenchError("Give a CORPUS and a QUERY, such as: sotu give")
     corpus = context.corpus(options.corpus)
     everything = np.ones(corpus.documents.height, dtype=np.bool_)
     if isinstance(query, str) and is_tree_query(query):
@@ -358,18 +372,18 @@ def _found(context: Context, query: str | Inline | None, options: QueryOptions) 
                     "up. Use a step without --sample."
                 )
             return rows.selection.in_runs_of(corpus)
-    if isinstance(query, Inline) or query.strip().startswith(STEP) or is_select(query):
+    if isinstance(query, Inline) or query.strip().startswith(STEP) or is_sql_query(query):
         listed = Selection.of(
             listed_hits(corpus, table_of_hits(context, corpus, query)), everything
         )
+        if not len(listed.found):
+            context.note("The table of hits has no rows.")
         if isinstance(query, Inline):
             return listed
-        if is_select(query):
+        if is_sql_query(query):
             listed = listed.in_documents(documents_searched_by_sql(context, listed.found, query))
         return listed.in_scope(Scope.of(_formula(context, corpus, query)))
-    if re.fullmatch(r"[^\W\d_][\w'’ -]*", query.strip()):
-        query = phrase_query(corpus, query)
-        context.note(f"The simple search stands for {query}")
+    query = searchable(context, corpus, query)
     hits = find(corpus, query, options.strategy, options.word_lists)
     if not len(hits):
         for reason in explain_no_hits(corpus, query, options.word_lists):

@@ -86,6 +86,7 @@ def periods_of_rows(context: Context, years: Ints, periods: str | None) -> tuple
     period = spans.index(years)
     if outside := int((period < 0).sum()):
         context.note(f"Left out: {counted(outside, 'row')} outside the periods.")
+    context.period_ends.update(zip(spans.first.tolist(), spans.last.tolist(), strict=True))
     return spans, period
 
 

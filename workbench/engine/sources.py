@@ -23,7 +23,7 @@ from workbench.engine.origins import (
 )
 from workbench.engine.text_check import check_against_text
 from workbench.formats.names import plain_name
-from workbench.formats.tables.sheet import read_sheet, read_text
+from workbench.formats.tables.sheet import pasted_sheet, read_sheet, read_text
 from workbench.query.concordance import ANCHOR
 from workbench.query.trees.text import names_definition_file, self_contained
 from workbench.store.corpus import StoredCorpus
@@ -31,7 +31,10 @@ from workbench.store.sql_lineage import Corpora
 from workbench.store.sql_rules import is_select
 
 # Headers by which the top of a table is found below a title.
-_HEADERS = {"year", "value", "series", "count", "size", "word", "total", "word1", "word2", "lemma"}
+_HEADERS = {
+    *("year", "decade", "period", "value", "series", "count", "size", "tokens", "total"),
+    *("word", "word1", "word2", "lemma"),
+}
 
 
 class Inline(BaseModel):
@@ -102,6 +105,8 @@ def _inline_hits(value: Any) -> Any:
 
 def _inline_table(value: Any, info: ValidationInfo) -> Any:
     if isinstance(value, str) and not is_select(value) and not value.startswith(STEP):
+        if "\n" in value.strip():
+            return Inline(name="pasted", text=pasted_sheet(value, _HEADERS).frame.write_csv())
         path = user_file(value, info)
         return Inline(name=path.name, text=read_sheet(path, _HEADERS).frame.write_csv())
     return _inline_frame(value)

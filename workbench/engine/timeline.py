@@ -17,6 +17,7 @@ from workbench.stats.inference.design import Design
 from workbench.stats.inference.intervals import PeriodSample
 from workbench.store.corpus import StoredCorpus
 from workbench.store.runs import rows_in
+from workbench.store.sized_lines import SizedLines
 
 DECADE = 10
 _ROUND_WIDTHS = (1, 2, 5, 10, 20, 25, 50, 100, 200, 250, 500, 1000)
@@ -26,12 +27,15 @@ def real_documents(corpus: StoredCorpus) -> Ints:
     """The document of each row of `corpus.documents`, whose rows may be parts of documents."""
     if corpus is corpus.whole:
         return np.arange(corpus.documents.height)
+    if isinstance(corpus, SizedLines):
+        return corpus.real_rows
     return rows_in(corpus.whole, corpus)
 
 
 def document_count(corpus: StoredCorpus, rows: Mask | Ints) -> int:
     """The number of documents that these rows of `corpus.documents` belong to."""
-    return len(distinct(real_documents(corpus)[rows]))
+    documents = distinct(real_documents(corpus)[rows])
+    return int((documents < corpus.whole.documents.height).sum())
 
 
 def document_mask(
@@ -72,7 +76,7 @@ class Timeline:
 
     @cached_property
     def sizes(self) -> Ints:
-        return self.totals(self.corpus.document_sizes).astype(np.int64)
+        return self.totals(self.corpus.document_sizes).round().astype(np.int64)
 
     def sample(self, design: Design) -> PeriodSample:
         """The documents that are in a period, with their part of the corpus's design."""
@@ -126,6 +130,8 @@ def timeline(
         context.note(f"Left out: {counted(undated, 'undated document')}.")
     if periods is not None:
         spans = periods_of(context, periods, years[dated])
+    elif isinstance(corpus, SizedLines):
+        spans = corpus.usual_periods(width).holding(years[dated])
     elif about:
         options = [Periods.of_width(width, years[dated]) for width in _ROUND_WIDTHS]
         spans = min(options, key=lambda spans: abs(np.log(len(spans) / about)))
@@ -142,6 +148,9 @@ def timeline(
         )
     if outside := document_count(corpus, dated & (of_document < 0)):
         context.note(f"Left out: {counted(outside, 'document')} outside the periods.")
+    if isinstance(corpus, SizedLines):
+        corpus.require_whole_periods(chosen, spans)
+    context.period_ends.update(zip(spans.first.tolist(), spans.last.tolist(), strict=True))
     return Timeline(corpus, spans, of_document)
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+import polars as pl
+
 from workbench.formats.files.companions import Companions
 from workbench.formats.files.inputs import BLOCK_BYTES, Input
 
@@ -24,6 +26,9 @@ class Problem(StrEnum):
     DUPLICATE = "duplicate text"
     RENAMED = "document renamed, as its id was taken"
     NO_CLASS = "tag with no word class"
+    NO_HIT = "line with no hit, left out"
+    REPEATED_LINE = "repeated line, kept"
+    OVERLAP = "line of an earlier file, counted once"
 
 
 class Finding(NamedTuple):
@@ -34,6 +39,22 @@ class Finding(NamedTuple):
     detail: str
 
 
+class StatedHits(NamedTuple):
+    """How many lines a download has, and of how many hits, if its heading says so."""
+
+    file: str
+    lines: int
+    hits: int | None
+
+
+class LinesRead(NamedTuple):
+    """What the reader of concordances found, beside the tokens."""
+
+    downloads: list[StatedHits]
+    count: int
+    codes: pl.DataFrame  # the user's columns, with a row for each line in the corpus's order
+
+
 @dataclass
 class Reading:
     format: str | None = None
@@ -42,6 +63,8 @@ class Reading:
     document_element: str | None = None
     text_column: str | None = None
     footnotes: str | None = None  # keep or omit; None leaves it to the reader
+    codes: list[str] | None = None  # a concordance's columns of codes; empty for all added ones
+    lines: LinesRead | None = None
     preview: bool = False  # only the start of the corpus is wanted
     companions: Companions = field(default_factory=Companions)
     notes: list[str] = field(default_factory=list)

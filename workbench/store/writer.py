@@ -1,6 +1,7 @@
 """Writing batches of tokens into a new corpus file."""
 
 import hashlib
+import json
 from collections.abc import Collection, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
@@ -31,6 +32,7 @@ from workbench.store.lexicon_builder import (
     composed,
     differs_on_most_tokens,
 )
+from workbench.store.lines import LINES, LineFacts
 from workbench.store.region_builder import RegionBuilder
 from workbench.store.statements import quote_name, statement
 
@@ -233,6 +235,9 @@ class CorpusWriter:
 
         digest(lexicon)
         digest(documents.select(sorted(documents.columns)))
+        if LINES in facts:  # rates depend on the sizes, so sessions must notice a change of them
+            fingerprint.update(json.dumps(facts[LINES], sort_keys=True).encode())
+            create_table(self._connection, "sizes", LineFacts.of(facts).sizes_or_empty())
         facts |= self._regions.store(self._connection, edges, digest)
         facts |= {
             "kind": "corpus",

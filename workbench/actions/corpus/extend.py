@@ -8,6 +8,7 @@ from workbench.core.result import Result
 from workbench.core.step import REQUIRED, option
 from workbench.engine.context import Context
 from workbench.formats.metadata.catalogue import Catalogue
+from workbench.store.lines import require_whole_texts
 
 
 class Extend(IntakeOptions):
@@ -24,6 +25,9 @@ class Extend(IntakeOptions):
 
 def run(context: Context, options: Extend) -> Result:
     old = context.folder.corpus(options.corpus)
+    require_whole_texts(
+        old, "`workbench corpus extend`", "Import all downloads together, with --replace."
+    )
     corrections = options.new_corrections(context)
     intake = Intake(context.folder, old.name, options, extended=old, new_corrections=corrections)
     catalogue = Catalogue(intake.reading, intake.sheet, options.date_column)

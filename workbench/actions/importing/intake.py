@@ -124,10 +124,20 @@ class Intake:
             self._bytes_done += self._current.size if self._current else 0
             self._current = file
             if name := format_of(file, self.reading):
+                self._refuse_lines_beside_texts(file, name)
                 self.formats[file.name] = name
                 yield name, file
             else:
                 file.forget()
+
+    def _refuse_lines_beside_texts(self, file: Input, name: str) -> None:
+        first, kind = next(iter(self.formats.items()), (file.name, name))
+        if (kind == "concordance") != (name == "concordance"):
+            lines, text = (first, file.name) if kind == "concordance" else (file.name, first)
+            raise WorkbenchError(
+                f"{lines} is a concordance, and {text} is not. A corpus holds either lines or "
+                "whole texts, so name only the files of one kind."
+            )
 
     def _assembled(self, items: Iterable[Item]) -> Iterator[Batch | Chunk]:
         for kind, run in groupby(self._with_documents(items), lambda pair: type(pair[1])):

@@ -101,7 +101,9 @@ class IntakeOptions(AnnotationOptions, SheetOptions):
         None, "The files' format. Default: detected from each file's name and first lines."
     )
     columns: str | None = option(
-        None, "The columns of vertical files, such as word,pos,lemma. Write - to skip a column."
+        None,
+        "The columns of vertical files or the parts of a tagged token, such as word,pos,lemma; or "
+        "the columns of a concordance, such as year,left,hit,right. Write - to skip one.",
     )
     model: str | None = option(
         None,

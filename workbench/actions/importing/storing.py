@@ -8,6 +8,7 @@ import polars as pl
 
 from workbench.actions.corpus.overview import REPORT, YEAR_SOURCES, overview, year_sources
 from workbench.actions.importing.intake import PIPELINE, Intake
+from workbench.actions.importing.lines import LineOptions, Sizing
 from workbench.annotation.spelling.normalizer import NORM, REG
 from workbench.core.errors import WorkbenchError
 from workbench.core.result import Result
@@ -24,7 +25,10 @@ from workbench.store.unpacking import store_origins, stored_batches, stored_docu
 from workbench.store.writer import CorpusWriter
 
 # Only reading the files shows these problems. The others are found again for the whole corpus.
-_LASTING = (Problem.PASSED_OVER, Problem.LEFT_OUT, Problem.RENAMED, Problem.NO_CLASS)
+_LASTING = (
+    *(Problem.PASSED_OVER, Problem.LEFT_OUT, Problem.RENAMED, Problem.NO_CLASS),
+    *(Problem.NO_HIT, Problem.REPEATED_LINE, Problem.OVERLAP),
+)
 _DOUBTS = (Problem.DATES_APART, Problem.EDITION_DATE)
 
 
@@ -44,12 +48,14 @@ def store_corpus(
     replace: bool = False,
     keep_old: bool = False,
     revision: Revision | None = None,
+    lines: LineOptions | None = None,
 ) -> Result:
-    """With `keep_old`, the corpus's own tokens come first."""
+    """With `keep_old`, the corpus's own tokens come first. `lines` is for concordances."""
+    sizing = Sizing(context, lines or LineOptions())
     try:
         with context.folder.creating("corpus", name, replace=replace or keep_old) as connection:
             kept = context.folder.corpus(name) if keep_old else None
-            _write(connection, kept, catalogue, intake, revision)
+            _write(connection, kept, catalogue, intake, revision, sizing)
     except OSError as error:
         cause = str(error.strerror or error)
         if error.filename:
@@ -57,10 +63,12 @@ def store_corpus(
         raise WorkbenchError(f"Could not store '{name}': {cause}.") from None
     if intake:
         intake.finish()
+    sizing.store_codes(context.folder.corpus(name), catalogue.reading)
     context.notes += catalogue.reading.notes
     if replace or keep_old:
         for model in context.folder.names("model"):
             _note_if_stale(context, model, name)
+    context.folder.corpus(name).fill_cache()
     return overview(context, context.corpus(name))
 
 
@@ -70,6 +78,7 @@ def _write(
     catalogue: Catalogue,
     intake: Intake | None,
     revision: Revision | None,
+    sizing: Sizing,
 ) -> None:
     writer, duplicates = CorpusWriter(connection), Duplicates()
 
@@ -90,14 +99,19 @@ def _write(
         with closing(copied):
             writer.write(watched(copied))
     if intake:
-        with closing(intake.batches(lambda new: catalogue.check(new, old))) as batches:
+
+        def check(new: list[Document]) -> None:
+            sizing.facts(catalogue.check(new, old), catalogue.reading, kept)
+
+        with closing(intake.batches(check)) as batches:
             writer.write(watched(batches))
         intake.report(writer.documents[len(old) :])
         pipeline = intake.pipeline_to_remember()
     progress("Storing", 0)
     documents, reading = writer.documents, catalogue.reading
     catalogue.settle(documents[len(old) :], old)
-    for copy, first in duplicates.pairs():
+    facts = sizing.facts(documents, reading, kept)
+    for copy, first in [] if facts else duplicates.pairs():  # lines have a report of their own
         reading.report(Problem.DUPLICATE, documents[copy].name, f"as {documents[first].name}")
     findings = dict.fromkeys([*lasting, *reading.problems])
     rows = [(str(problem), name, detail) for problem, name, detail in findings]
@@ -105,7 +119,7 @@ def _write(
     sources = [catalogue.dating.sources.get(document.name) for document in documents]
     table = pl.Series("source", sources, pl.String).to_frame()
     create_table(connection, f"_store.{YEAR_SOURCES}", table)
-    writer.finish(**{PIPELINE: pipeline})
+    writer.finish(**{PIPELINE: pipeline}, **facts)
 
 
 def _copied(corpus: StoredCorpus, documents: list[Document]) -> Generator[Batch]:

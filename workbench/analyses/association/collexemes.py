@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from pydantic import model_validator
 
+from workbench.analyses.association.collexemes_finding import collexemes_finding
 from workbench.analyses.association.collostructions import (
     MAX_CELLS,
     Cells,
@@ -20,6 +21,7 @@ from workbench.analyses.association.count_tables import (
 )
 from workbench.core.arrays import Ints
 from workbench.core.errors import WorkbenchError
+from workbench.core.finding import leads_with
 from workbench.core.result import LineSource, Result, Row
 from workbench.core.step import option
 from workbench.core.wording import counted
@@ -118,6 +120,7 @@ class Collexemes(QueryOrTableOptions, PeriodOptions, StrengthOptions, DesignOpti
         return self
 
 
+@leads_with(collexemes_finding)
 def run(context: Context, options: Collexemes) -> Result:
     if options.counts is not None:
         table = table_of(context, options.counts)

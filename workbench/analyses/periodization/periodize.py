@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BeforeValidator, model_validator
 
 from workbench.analyses.periodization import measures
+from workbench.analyses.periodization.finding import stages_finding
 from workbench.analyses.periodization.meaning import Meanings
 from workbench.analyses.periodization.measures import Measure
 from workbench.analyses.periodization.profiles import DocumentProfile
@@ -15,6 +16,7 @@ from workbench.analyses.periodization.stage_tables import Profile, Stages, stage
 from workbench.analyses.semantics.vocabulary import VECTORS_HELP
 from workbench.core.arrays import Floats, Ints
 from workbench.core.errors import WorkbenchError
+from workbench.core.finding import leads_with
 from workbench.core.periods import Periods
 from workbench.core.result import Result, Row
 from workbench.core.step import option
@@ -113,6 +115,7 @@ class Periodize(QueryOrTableOptions, PeriodOptions, DesignOptions):
         return self
 
 
+@leads_with(stages_finding)
 def run(context: Context, options: Periodize) -> Result:
     if options.series is not None:
         periods, profile = series_profile(

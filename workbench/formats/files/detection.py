@@ -10,6 +10,7 @@ from typing import Literal
 from workbench.core.errors import FileError
 from workbench.core.wording import some_of
 from workbench.formats.files.inputs import HEAD_BYTES, Input
+from workbench.formats.lines.download import XML_ROOTS, is_concordance
 from workbench.formats.names import column_names, plain_name
 from workbench.formats.readers import coha
 from workbench.formats.readers.sentences import Item
@@ -34,6 +35,7 @@ Format = Literal[
     "hansard",
     "proiel",
     "penn",
+    "concordance",
 ]
 Reader = Callable[[Iterable[Input], Reading], Iterator[Item]]
 # The module of each format, if it has another name. Its reader is the function read_MODULE.
@@ -53,6 +55,8 @@ OTHER_NAMES = {
     **dict.fromkeys(("vrt", "cwb", "treetagger"), "vertical"),
     **dict.fromkeys(("coca", "wlp"), "coha"),
     **dict.fromkeys(("eebo", "ecco"), "tcp"),
+    **dict.fromkeys(("kwic", "lines", "cqpweb", "cqp", "antconc", "sketchengine"), "concordance"),
+    **dict.fromkeys(("nosketchengine", "kontext", "korp", "dwds"), "concordance"),
     "docx": "word",
 }
 _BY_EXTENSION = {
@@ -95,6 +99,7 @@ _BY_ROOT = {
     **dict.fromkeys(("tei", "tei.2", "teicorpus", "teicorpus.2"), "tei"),
     **dict.fromkeys(("publicwhip", "hansard", *_SITTINGS), "hansard"),
     **dict.fromkeys(("writtenanswers", "writtenstatements"), "hansard"),
+    **dict.fromkeys(XML_ROOTS, "concordance"),
     "bncdoc": "bnc",
     "ets": "tcp",
     "proiel": "proiel",
@@ -111,6 +116,7 @@ _COHA = re.compile(
     rb"\s*(?:textID\t.*PoS\s*\n|(?:[0-9]+\t){0,3}(?:@@|##)[0-9]+(?:\t.*|\0*)\n(?:[^\t\n]*+\t){2})"
 )
 _COHA_IDS = re.compile(rb"([0-9]+\t)[0-9]+(?:\t[^\t\n]*){3}\n\1[0-9]+(?:\t[^\t\n]*){3}\n")
+_NGRAMS = re.compile(rb"(?:[^\t\n]+\t[12]\d{3}(?:\t\d+\t\d+|,\d+,\d+[\t\d,]*)\n){3}")
 _PENN = re.compile(rb"(?m)^\(\s*(?:[A-Z]\S*\s+)?\(\s*[A-Z][^\s()]*\s+(?:\(|[^\s()]+\))")
 _ONE_TAG = re.compile(rb"""\s*(?:<!--.*-->|<(?:[^<>"]++|"[^"]*+")*+>)\s*""")
 _END_TAG = re.compile(rb"</[A-Za-z_][\w:.-]*>|<[A-Za-z_][^<>]*/>")
@@ -137,9 +143,11 @@ def format_of(file: Input, reading: Reading) -> str | None:
     if ending in _WORD:
         return "word"
     if ending in _TABLES or reading.format in ("table", "tokens") or is_parquet(file):
+        if not reading.format and not reading.text_column and is_concordance(file, reading):
+            return "concordance"
         if reading.format in (None, "table"):
             return _kind_of_table(file, reading)
-        if not file.asked_for and reading.format != "tokens":
+        if not file.asked_for and reading.format not in ("tokens", "concordance"):
             return _pass_over(file, reading, "a table")
         return reading.format
     opening = _opening(file)
@@ -199,6 +207,10 @@ def _by_content(file: Input, opening: bytes, reading: Reading) -> str | None:
         return "conllu"
     if _is_coha(file, opening):
         return "coha"
+    if not root and is_concordance(file, reading):
+        return "concordance"
+    if _NGRAMS.match(opening):
+        return _pass_over(file, reading, "n-grams of Google Books; use `workbench ngrams import`")
     most = 2_000 if root else 40  # a vertical file may start with many lines of markup
     lines = opening.split(b"\n", most)[:most]
     if len(lines) > 1 and len(file.head()) == HEAD_BYTES:

@@ -29,7 +29,6 @@ _KORP_LINE = re.compile(r"# (.*?); text attributes: (.*)", re.DOTALL)
 _KORP_HIT = "***"
 
 
-
 @dataclass
 class Download:
     """`rows` has the text columns left, hit and right, LINE_NUMBER, and the file's other ones."""

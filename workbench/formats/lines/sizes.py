@@ -27,12 +27,12 @@ _HEADERS = {
     TEXTS: ("texts", "documents", "n_texts", "no_of_texts", "number_of_texts", "files"),
     HITS: ("hits", "total_hits", "hits_in_category"),
 }
-SIZE_HEADERS = {name for names in _HEADERS.values() for name in names}
 _IN_MILLIONS = re.compile(r"(\w+?)_(?:in_)?(?:m|mill|mio|millions?)")
 _MILLIONS = r"(?i)\s*(?:m|mill?|mio|millions?)\.?(?:\s+(?:words|tokens))?$"
 _SUMS = ("total", "totals", "sum", "all", "grand_total", "overall", "gesamt", "summe")
 _DECADE = re.compile(r"(\d{2,3}0)(?:['’]?s|er)")
 _PERIOD = re.compile(r"\d{3,4}(?:\.0)?(?:['’]?s|er)?(?:\s*(?:[-–—_/]|to)\s*\d{2,4}s?)?")
+_TYPED_ROW = re.compile(rf"({_PERIOD.pattern})(?:\s*[:=]\s*|\s+)(\d.*)")
 _LARGEST = 10**14
 _MOST_ROWS = 20 * MAX_PERIODS
 
@@ -50,7 +50,7 @@ def folded(values: pl.Series) -> pl.Series:
 def read_sizes(table: pl.DataFrame, documents: pl.DataFrame) -> pl.DataFrame:
     """first, last and size; texts and hits, if they are given; and the fields that tell rows apart.
 
-    `documents` has the year and the fields of the lines' texts.
+    `documents` has the column year, and then the fields of the lines' texts.
     """
     table = _upright(table.cast(pl.String))
     if not 0 < table.height <= _MOST_ROWS:
@@ -63,7 +63,7 @@ def read_sizes(table: pl.DataFrame, documents: pl.DataFrame) -> pl.DataFrame:
             f"The table of sizes needs the columns year and size, and has {some_of(table.columns)}."
         )
     others = {name: own for name, own in headers.items() if own not in roles.values()}
-    fields = {name: own for name, own in others.items() if name in documents.columns[3:]}
+    fields = _fields(table, others, documents.drop("year"))
     table = _without_sums(table.with_columns(pl.col(time).forward_fill()), [time, *fields.values()])
     if not fields and (wide := _wide_field(table, others, documents, SIZE in roles)):
         field, values = wide
@@ -86,18 +86,63 @@ def read_sizes(table: pl.DataFrame, documents: pl.DataFrame) -> pl.DataFrame:
             *_spans(table, roles, documents["year"]),
             _sizes(table[roles[SIZE]]),
             *(_counts(table[roles[role]]).alias(role) for role in (TEXTS, HITS) if role in roles),
-            *(table[own].str.strip_chars().alias(name) for name, own in fields.items()),
+            *(_as_in_lines(table[own], documents[name]) for name, own in fields.items()),
         ]
     )
     cells = cells.filter(pl.col(SIZE) > 0)
     _check_disjoint(cells, list(fields), [own for own in others.values() if own in table])
-    return cells.sort(FIRST, *fields)
+    return _in_decades_if_needed(cells, list(fields), documents["year"]).sort(FIRST, *fields)
+
+
+def _values(field: pl.Series) -> list[str]:
+    return field.cast(pl.String).drop_nulls().unique().sort().to_list()
+
+
+def _fields(table: pl.DataFrame, others: Mapping[str, str], lines: pl.DataFrame) -> dict[str, str]:
+    """The header of the column for each field: one with its name, or else with all its values."""
+    fields = {name: own for name, own in others.items() if name in lines and name != "decade"}
+    for own in others.values():
+        listed = _values(table[own])
+        if own in fields.values() or not table[own].str.contains(r"\pL").all():
+            continue
+        for field in lines.drop(fields):
+            values = _values(field) if field.n_unique() <= len(listed) + 1 else []
+            if len(values) > 1 and {_value_named(cell, values) for cell in listed} >= set(values):
+                fields[field.name] = own
+                break
+    return fields
+
+
+def _as_in_lines(column: pl.Series, field: pl.Series) -> pl.Series:
+    """The values as the lines spell them. Two values are never made one."""
+    values, listed = _values(field), _values(column)
+    named = {cell: _value_named(cell, values) or cell for cell in listed}
+    if len(set(named.values())) < folded(pl.Series(listed, dtype=pl.String)).n_unique():
+        named = {}
+    return column.replace(named).str.strip_chars().alias(field.name)
+
+
+def _in_decades_if_needed(cells: pl.DataFrame, fields: list[str], years: pl.Series) -> pl.DataFrame:
+    """Lines that are dated only to their decade cannot use the sizes of single years."""
+    dated = years.drop_nulls()
+    by_decade = len(dated) >= 20 and (dated % 10 == 0).all()
+    if not by_decade or (cells[FIRST] != cells[LAST]).any():
+        return cells
+    if (cells[FIRST] % 10 == 0).sum() > cells.height / 2:
+        return cells
+    decades = cells.with_columns(pl.col(FIRST) // 10 * 10).with_columns(last=pl.col(FIRST) + 9)
+    return decades.group_by(FIRST, LAST, *fields).sum().select(cells.columns)
 
 
 def _upright(table: pl.DataFrame) -> pl.DataFrame:
     """The table with a period in each row. It may have come with no header, or on its side."""
+    if table.width == 1:  # typed with spaces, a colon or = after the period
+        lines = [table.columns[0], *table.to_series().drop_nulls()]
+        pairs = [found.groups() for line in lines if (found := _TYPED_ROW.fullmatch(line.strip()))]
+        if len(pairs) >= max(len(lines) - 2, 1):
+            return pl.DataFrame(pairs, ["year", SIZE], orient="row")
     periods = [name for name in table.columns if is_period(name)]
-    if table.width == 2 and periods[:1] == table.columns[:1] and table.height > 1:
+    if table.width == 2 and periods[:1] == table.columns[:1] and not is_period(table.columns[1]):
         top = pl.DataFrame([table.columns], table.columns, orient="row")
         return pl.concat([top, table]).rename(dict(zip(table.columns, ("year", SIZE), strict=True)))
     if len(periods) < max(2, table.width / 2):
@@ -142,8 +187,8 @@ def _wide_field(
     A header may be short for a value, as FIC is for Fiction, or the other way round.
     """
     headers = [own for name, own in others.items() if name not in _SUMS]
-    for field in documents.columns[3:]:
-        values = documents[field].cast(pl.String).drop_nulls().unique().sort().to_list()
+    for field in documents.columns[1:]:
+        values = _values(documents[field])
         if not headers or not 0 < len(values) <= len(headers) + 2:
             continue
         found = {own: _value_named(own, values) for own in headers}

@@ -37,9 +37,11 @@ class Catalogue:
         self._date_column = usable_name(date_column) if date_column else ""
         self.dating = Dating(reading, self._date_column)
 
-    def check(self, new: Sequence[Document], old: Sequence[Document]) -> None:
-        """Raise the errors that `settle` would raise, and change nothing."""
-        Catalogue(Reading(), self._sheet, self._date_column).settle(_copies(new), _copies(old))
+    def check(self, new: Sequence[Document], old: Sequence[Document]) -> list[Document]:
+        """Raise the errors that `settle` would raise. Return settled copies of the new ones."""
+        copies = _copies(new)
+        Catalogue(Reading(), self._sheet, self._date_column).settle(copies, _copies(old))
+        return copies
 
     def settle(self, new: list[Document], old: Sequence[Document] = ()) -> None:
         """`old` are the documents that the corpus has already. The sheet applies to those too."""

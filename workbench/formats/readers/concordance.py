@@ -1,19 +1,20 @@
 """Concordances from other tools. Each line is a stretch of its text, and its hit is a region."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from workbench.core.arrays import Ints, changes, spans
+from workbench.core.arrays import Ints, Mask, changes, spans
 from workbench.core.errors import WorkbenchError
-from workbench.core.wording import counted, some_of, unknown
+from workbench.core.wording import some_of, unknown
 from workbench.formats.batch import DOCUMENT, GAP, SENTENCE, Batch, Document, Tags
 from workbench.formats.entries import TOO_LONG, Stops, too_long
 from workbench.formats.files.detection import xml_root
 from workbench.formats.files.inputs import Input
-from workbench.formats.lines.columns import names_line_columns
+from workbench.formats.lines.columns import FILE, names_line_columns
 from workbench.formats.lines.download import LINE_NUMBER, Download, read_downloads
 from workbench.formats.lines.layouts import HIT, LEFT, PARTS, RIGHT, layouts
 from workbench.formats.lines.sources import (
@@ -30,11 +31,13 @@ from workbench.formats.lines.tokens import (
     tokens_of,
     without_tags,
 )
+from workbench.formats.metadata.dates import UNDATED, date_fields, year_in_id, years_in_paths
 from workbench.formats.names import usable_name
 from workbench.formats.readers.sentences import Item, Paragraph, Tag
 from workbench.formats.reading import LinesRead, Problem, Reading, StatedHits
 
 _PART = "(part)"  # the column with the number of each line's download
+_DAY = r"20\d\d[-_]?[01]\d[-_]?[0-3]\d"
 _PREVIEW_LINES = 500
 
 
@@ -78,7 +81,7 @@ def read_concordance(files: Iterable[Input], reading: Reading) -> Iterator[Item]
     if reading.preview:
         rows = rows[:_PREVIEW_LINES]
     table, of_line = table[rows], texts.of_line[rows]
-    reading.lines = LinesRead([part.stated for part in parts], table.select(codes))
+    reading.lines = LinesRead([part.stated for part in parts], table.height, table.select(codes))
 
     # A column with one value in each text describes the text. Any other describes the hit.
     opens_text = changes(of_line)
@@ -95,11 +98,34 @@ def read_concordance(files: Iterable[Input], reading: Reading) -> Iterator[Item]
             zip(texts.names.gather(of_line[firsts]), table[_PART].gather(firsts), strict=True)
         )
     ]
+    _date_by_names(documents)
     attributes = fields.select(varying).to_dicts() if varying else None
     if parts[0].tagging:
         yield _batch(parts, rows, opens_text, documents, attributes)
     else:
         yield from _paragraphs(table, opens_text, documents, attributes)
+
+
+def _date_by_names(documents: list[Document]) -> None:
+    """Where no column has dates, the names of the texts or of the downloads may have them.
+
+    A download's name often holds the day on which it was made, and that must date no text.
+    """
+    dates = date_fields(documents[0].fields)
+    undated = [each for each in documents if not any(map(each.fields.get, dates))]
+    years: list[int | None] = [None] * len(undated)
+    if not dates:
+        of_texts = years_in_paths([each.name for each in undated if re.search(FILE, each.name)])
+        of_files = years_in_paths(list({each.file for each in undated}))
+        for found in (
+            [year_in_id(each.name) or of_texts.get(each.name) for each in undated],
+            [None if re.search(_DAY, each.file) else of_files[each.file] for each in undated],
+        ):
+            if len(set(found) - {None}) > 1:
+                years = found
+                break
+    for document, year in zip(undated, years, strict=True):
+        document.fields["year"] = str(year or UNDATED)
 
 
 def _prepared(file: Input, download: Download, reading: Reading) -> _Part:
@@ -194,18 +220,13 @@ def _without_overlap(
         problem = Problem.OVERLAP if is_overlap else Problem.REPEATED_LINE
         reading.report(problem, place(row), f"as {place(first)}")
     dropped = keys.filter("is_overlap")["row"].to_numpy()
-    if repeats.height:
-        reading.note(
-            f"{counted(repeats.height, 'line')} of the download repeat an earlier line. Of these, "
-            f"{len(dropped):,} were in another file already, and are counted once."
-        )
     return np.setdiff1d(np.arange(table.height), dropped)
 
 
 def _batch(
     parts: list[_Part],
     rows: Ints,
-    opens_text: np.ndarray,
+    opens_text: Mask,
     documents: list[Document],
     attributes: list[dict[str, str]] | None,
 ) -> Batch:
@@ -242,7 +263,7 @@ def _batch(
 
 def _paragraphs(
     table: pl.DataFrame,
-    opens_text: np.ndarray,
+    opens_text: Mask,
     documents: list[Document],
     attributes: list[dict[str, str]] | None,
 ) -> Iterator[Item]:

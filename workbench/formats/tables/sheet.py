@@ -54,7 +54,11 @@ def read_sheet(path: Path, expected: Collection[str] = (), encoding: str = "utf-
     if suffix in (*PARQUET, ".json", *JSON_LINES):
         frame = _typed_table(path, suffix)
         return Sheet(frame, range(1, frame.height + 1))
-    rows = workbook_rows(path, path) if suffix in WORKBOOKS else _text_rows(path, encoding)
+    rows = (
+        workbook_rows(path, path)
+        if suffix in WORKBOOKS
+        else _text_rows(path, read_text(path, encoding))
+    )
     if not rows:
         raise FileError(path, None, "it is empty.")
     return sheet_of(path, rows, expected)
@@ -98,8 +102,15 @@ def workbook_rows(file: object, content: Path | bytes) -> list[Row]:
     return next((rows for _, rows in worksheets(file, content)), [])
 
 
-def _text_rows(path: Path, encoding: str) -> list[Row]:
-    text = read_text(path, encoding)
+def pasted_sheet(text: str, expected: Collection[str]) -> Sheet:
+    """A table that was typed or pasted, and is in no file."""
+    label = "The pasted table"
+    if not (rows := _text_rows(label, text)):
+        raise FileError(label, None, "it is empty.")
+    return sheet_of(label, rows, expected)
+
+
+def _text_rows(path: object, text: str) -> list[Row]:
     rows = delimited_rows(path, io.StringIO(text, newline=""), separator_of(text[:_OPENING]))
     return [(line, [unguarded(cell) for cell in row]) for line, row in rows]
 

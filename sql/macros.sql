@@ -33,3 +33,29 @@ SELECT sentence, document, year,
 FROM query_table('"' || corpus || '".tokens')
 GROUP BY ALL
 ORDER BY sentence;
+
+-- FROM google_ngrams('1-00000-of-00024.gz'): ngram, year, count and volumes. A file of 2012 has one
+-- year on a line, and a file of 2020 has all years, each as year,count,volumes.
+CREATE TEMP MACRO google_ngrams(files) AS TABLE
+SELECT ngram, CAST(numbers[1] AS INTEGER) AS year, CAST(numbers[2] AS BIGINT) AS count,
+       CAST(numbers[3] AS BIGINT) AS volumes
+FROM (
+    SELECT ngram,
+           string_split(unnest(if(contains(years, ','), string_split(years, chr(9)),
+                                  [replace(years, chr(9), ',')])), ',') AS numbers
+    FROM (
+        SELECT split_part(line, chr(9), 1) AS ngram,
+               substr(line, length(split_part(line, chr(9), 1)) + 2) AS years
+        FROM read_csv(files, columns = {'line': 'VARCHAR'}, delim = chr(1), quote = '', escape = '',
+                      header = false, auto_detect = false, strict_mode = false)
+    )
+);
+
+-- FROM google_totals('totalcounts-1'): year, size, pages and volumes.
+CREATE TEMP MACRO google_totals(file) AS TABLE
+SELECT CAST(numbers[1] AS INTEGER) AS year, CAST(numbers[2] AS BIGINT) AS size,
+       CAST(numbers[3] AS BIGINT) AS pages, CAST(numbers[4] AS BIGINT) AS volumes
+FROM (
+    SELECT string_split(unnest(regexp_extract_all(content, '\d+,\d+,\d+,\d+')), ',') AS numbers
+    FROM read_text(file)
+);

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,10 @@ import polars as pl
 from workbench.analyses.frequency_differences import differences
 from workbench.analyses.frequency_figures import frequency_figures
 from workbench.analyses.frequency_finding import frequency_finding
-from workbench.analyses.frequency_series import Productivity, Series
+from workbench.analyses.frequency_series import Productivity, Series, Tally
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
-from workbench.core.finding import leads_with
+from workbench.core.finding import Caveat, leads_with
 from workbench.core.result import Result, Row
 from workbench.core.step import option
 from workbench.core.task import progress
@@ -25,12 +26,16 @@ from workbench.engine.groups import by_documents, group_names, group_parts
 from workbench.engine.options import NamedValues, PeriodOptions, QueryOptions, name_and_value
 from workbench.engine.running import group_values
 from workbench.engine.selection import Selection, select
-from workbench.engine.timeline import timeline
+from workbench.engine.sizes import with_sizes
+from workbench.engine.timeline import Timeline, timeline
 from workbench.query.coding import VARIANT
-from workbench.stats.inference.intervals import Estimated, PeriodShares, student
+from workbench.stats.inference.intervals import Estimated, PeriodShares, garwood, student
 from workbench.stats.productivity import TypeCounts, common_sample_size
+from workbench.store.lines import holds_lines
+from workbench.store.sized_lines import NoSizes, line_weights
 
 _MILLION = 1e6
+_NOT_HELD = {"hold": "none"}
 
 
 class Frequency(QueryOptions, PeriodOptions, DesignOptions):
@@ -88,10 +93,14 @@ def run(context: Context, options: Frequency) -> Result:
     subject = (
         f" of {options.query}" if isinstance(options.query, str) and not options.beside else ""
     )
+    figures = frequency_figures(table, list(series[0].keys), subject, size)
+    if not any(each.sized for each in series):
+        figures = [figure for figure in figures if figure.name != "frequency"]
     return Result(
         {"frequency": table, "differences": differences(series, productivities)},
-        frequency_figures(table, list(series[0].keys), subject, size),
+        figures,
         line_sources={"frequency": lines, "differences": compared_lines},
+        facts={"series": [(each, _competition(each, options)) for each in series]},
     )
 
 
@@ -101,12 +110,12 @@ def _add_notes(context: Context, options: Frequency, series: list[Series], size:
         if fewer := sum(int((each.filled < size).sum()) for each in series):
             note += f" {counted(fewer, 'period')} with fewer got no such value."
         context.note(note)
-    if any(each.estimate.scaled for each in series):
+    if any(each.estimate.scaled or each.is_download_sample for each in series):
         context.note(
             "`hits` is scaled up from the sample in each period, and lies between hits_low and "
             "hits_high. Types and hapaxes are those of the sample."
         )
-    if any(not each.rates.fit.comparable.all() for each in series):
+    if any(each.sized and not each.sized.rates.fit.comparable.all() for each in series):
         context.note(confounded_note(options, "time"))
 
 
@@ -120,14 +129,54 @@ def _all_series(context: Context, options: Frequency) -> Iterator[Series]:
             if options.beside:
                 keys["query"] = name
             whole = select(context, own, query)
-            periods = timeline(context, whole.corpus, whole.documents, options.periods)
-            design = design_of(context, options, whole.corpus, periods.of_document >= 0)
-            for own_keys, part in _parts(context, own, whole):
-                if len(own_periods := periods.in_documents(part.documents)):
-                    found = fillers(part, options.slot, options.attribute)
-                    yield Series(keys | own_keys, part, own_periods, found, design)
-                else:
-                    context.note(f"Left out, with no text in the periods: {own_keys['group']}.")
+            if not holds_lines(whole.corpus):
+                yield from _series_of(context, own, whole, keys)
+                continue
+            try:
+                # The notes of an attempt that fails would describe rates that are not given.
+                attempt = replace(context, notes=[])
+                found = list(_sized_series(attempt, own, whole, keys))
+                context.notes += attempt.notes
+            except NoSizes as error:
+                context.note(Caveat(f"There are no rates. {error}", "no sizes, and so no rates"))
+                found = list(_series_of(context, own.model_copy(update=_NOT_HELD), whole, keys))
+            yield from found
+
+
+def _series_of(
+    context: Context, options: Frequency, whole: Selection, keys: dict[str, Any]
+) -> Iterator[Series]:
+    periods = timeline(context, whole.corpus, whole.documents, options.periods)
+    design = design_of(context, options, whole.corpus, periods.of_document >= 0)
+    for own_keys, part in _parts(context, options, whole):
+        if len(own_periods := periods.in_documents(part.documents)):
+            found = fillers(part, options.slot, options.attribute)
+            yield Series(keys | own_keys, part, own_periods, found, design)
+        else:
+            context.note(f"Left out, with no text in the periods: {own_keys['group']}.")
+
+
+def _sized_series(
+    context: Context, options: Frequency, whole: Selection, keys: dict[str, Any]
+) -> Iterator[Series]:
+    """The rates of concordance lines come from the user's sizes, and all else from the lines."""
+    sized, count = with_sizes(context, whole, options), len(whole.documents)
+    periods = timeline(context, sized.corpus, sized.documents, options.periods)
+    portions = design_of(context, options, sized.corpus, sized.documents)
+    not_held = options.model_copy(update=_NOT_HELD)
+    design = design_of(context, not_held, whole.corpus, periods.of_document[:count] >= 0)
+    for own_keys, part in _parts(context, options, whole):
+        own = sized.in_group(options.group, own_keys["group"]) if options.group else sized
+        if VARIANT in own_keys:
+            own = own.in_group(VARIANT, own_keys[VARIANT])
+        own.require_size()
+        if not len(own_periods := periods.in_documents(own.documents)):
+            context.note(f"Left out, with no size in the periods: {own_keys['group']}.")
+            continue
+        tally = Tally(own, own_periods, portions, line_weights(sized.corpus))
+        of_lines = Timeline(whole.corpus, own_periods.periods, own_periods.of_document[:count])
+        found = fillers(part, options.slot, options.attribute)
+        yield Series(keys | own_keys, part, of_lines, found, design, tally)
 
 
 def _parts(
@@ -171,18 +220,26 @@ def _shares(series: list[Series], options: Frequency) -> dict[int, dict[str, Flo
     for numbers in competitions.values():
         rivals = [series[number] for number in numbers]
         trials = np.sum([rival.counts for rival in rivals], axis=0)
-        has_strata = rivals[0].sample.design.stratum_count > 1
-        if has_strata:
-            all_rates = np.sum([rival.rates.at_constant_mix.value for rival in rivals], axis=0)
         for number, each in zip(numbers, rivals, strict=True):
-            seen = each.seen_share
-            shares = PeriodShares(each.sample, each.counts * seen, trials * seen)
-            known = np.where(each.estimate.known, 1, np.nan)
-            columns[number] = _columns("share", shares.as_counted, known)
-            if has_strata:
-                held = shares.at_constant_mix(each.rates, all_rates)
-                columns[number] |= _columns("share_held", held, known)
+            columns[number] = _columns("share", _shares_of(each, trials).as_counted, _known(each))
+        sized = [rival.sized for rival in rivals if rival.sized]
+        if not sized or sized[0].sample.design.stratum_count == 1:
+            continue
+        trials = np.sum([rival.counts for rival in sized], axis=0)
+        all_rates = np.sum([rival.rates.at_constant_mix.value for rival in sized], axis=0)
+        for number, tally in zip(numbers, sized, strict=True):
+            held = _shares_of(tally, trials).at_constant_mix(tally.rates, all_rates)
+            columns[number] |= _columns("share_held", held, _known(tally))
     return columns
+
+
+def _shares_of(tally: Tally, trials: Floats) -> PeriodShares:
+    return PeriodShares(tally.sample, tally.counts * tally.seen_share, trials * tally.seen_share)
+
+
+def _known(tally: Tally) -> Floats:
+    """1 for each period, but NaN for one that a sample has missed."""
+    return np.where(tally.estimate.known, 1, np.nan)
 
 
 def _columns(name: str, estimated: Estimated, factor: Floats | float = 1) -> dict[str, Floats]:
@@ -197,8 +254,11 @@ def _possible(rates: Estimated) -> Estimated:
 
 def _table(series: Series, shares: dict[str, Floats], productivity: Productivity) -> pl.DataFrame:
     periods, estimate, number = series.timeline, series.estimate, len(series.timeline)
-    per_million = np.where(estimate.known, _MILLION, np.nan)
-    rates = _possible(series.rates.as_counted)
+    per_million, sized = _known(series) * _MILLION, series.sized
+    unknown = np.full(number, np.nan)
+    rates = _possible(sized.rates.as_counted) if sized else Estimated(unknown, unknown, unknown)
+    sizes = sized.timeline.sizes if sized else unknown
+    is_scaled = estimate.scaled or series.is_download_sample
     kinds = {
         name: np.bincount(series.types.rows[chosen], minlength=number)
         for name, chosen in series.kinds_of_type().items()
@@ -206,9 +266,9 @@ def _table(series: Series, shares: dict[str, Floats], productivity: Productivity
     filled = np.where(series.filled > 0, series.filled, np.nan)
     columns: dict[str, Any] = {
         "period": periods.periods.first,
-        "size": periods.sizes,
-        "hits": estimate.hits if estimate.scaled else estimate.hits.astype(np.int64),
-        "per_million": estimate.hits / periods.sizes * _MILLION,
+        "size": pl.Series(sizes, nan_to_null=True).cast(pl.Int64),
+        "hits": series.hits if is_scaled else series.hits.astype(np.int64),
+        "per_million": series.hits / sizes * _MILLION,
         "types": kinds["types"],
         "hapaxes": kinds["hapaxes"],
         **{key: [value] * number for key, value in series.keys.items()},
@@ -216,8 +276,12 @@ def _table(series: Series, shares: dict[str, Floats], productivity: Productivity
         "per_million_low": rates.low * per_million,
         "per_million_high": rates.high * per_million,
     }
-    if estimate.scaled:
-        columns["hits_low"], columns["hits_high"] = estimate.interval()
+    if is_scaled:
+        columns["hits_low"], columns["hits_high"] = (
+            garwood(series.hits, 1 / series.seen_in_period)
+            if series.is_download_sample
+            else estimate.interval()
+        )
         columns["found"] = estimate.found.astype(np.int64)
         columns["seen"] = (estimate.found - estimate.unseen).astype(np.int64)
     design = series.sample.design
@@ -232,8 +296,8 @@ def _table(series: Series, shares: dict[str, Floats], productivity: Productivity
         "last": periods.periods.last,
         "units": design.units_in(series.sample.periods, number),
     }
-    if design.stratum_count > 1:
-        held = _possible(series.rates.at_constant_mix)
+    if sized and sized.sample.design.stratum_count > 1:
+        held = _possible(sized.rates.at_constant_mix)
         columns |= _columns("per_million_held", held, per_million) | shares
     for kind, values, errors in zip(
         TypeCounts._fields, productivity.values, productivity.errors, strict=True

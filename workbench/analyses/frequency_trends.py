@@ -14,11 +14,13 @@ FEWEST_DOCUMENTS = 10  # that have a hit, as in `trends`
 
 def series_trend(series: Series, trials: Floats | None = None) -> Trend | None:
     """None if it cannot be tested. `trials` has each document's hits of all the rivals together."""
-    sample, counts = series.sample, series.counts
-    sizes = series.timeline.corpus.document_sizes[series.timeline.documents]
-    sizes = (sizes if trials is None else trials) * series.seen_share
-    counts = counts * series.seen_share
-    used = (sizes > 0) & series.estimate.known[sample.periods]
+    tally = series.sized if trials is None else series
+    if tally is None:
+        return None
+    sample, counts = tally.sample, tally.counts * tally.seen_share
+    sizes = tally.timeline.corpus.document_sizes[tally.timeline.documents]
+    sizes = (sizes if trials is None else trials) * tally.seen_share
+    used = (sizes > 0) & tally.estimate.known[sample.periods]
     if len(np.unique(sample.periods[used])) < 2:
         return None
     design = sample.design.take(used)

@@ -10,11 +10,14 @@ from workbench.engine.context import Context
 from workbench.engine.selecting.sql_conditions import columns_tested
 from workbench.query.hits import Hits
 from workbench.store.corpus import StoredCorpus
+from workbench.store.lines import holds_lines
 
 
 def annotated_documents(context: Context, corpus: StoredCorpus, attributes: Iterable[str]) -> Mask:
     """The rows of `corpus.documents` that have all of these attributes. "head" means a parse."""
     having = np.ones(corpus.documents.height, dtype=np.bool_)
+    if holds_lines(corpus):  # a line that lacks a tag is no sign that its whole text does
+        return having
     for name in sorted(set(attributes) - {"word"}):
         if missing := int((~corpus.whole.documents_with(name)).sum()):
             lacking = "no parses" if name == "head" else f"no {name}"

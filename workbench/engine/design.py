@@ -30,7 +30,7 @@ UNIT_HELP = (
     "tests and intervals; or document."
 )
 HOLD_HELP = "Metadata fields, such as the genre, whose mix is held constant; or none."
-_NOBODY = r"^[\W_]*(anon|anonym(ous|us|e)?|unknown|unbekannt|various|n\W*[an]|null|none)?[\W_]*$"
+NOBODY = r"^[\W_]*(anon|anonym(ous|us|e)?|unknown|unbekannt|various|n\W*[an]|null|none)?[\W_]*$"
 FieldNames = Annotated[str | None, BeforeValidator(joined_names)]
 
 
@@ -83,7 +83,7 @@ def _units(corpus: StoredCorpus, field: str, documents: Ints) -> Ints:
         return documents
     written = Attribute.encode(corpus.documents[field].cast(pl.String).fill_null(""))
     names = written.values.str.strip_chars().str.to_lowercase()
-    nobody = names.str.contains(_NOBODY).to_numpy().take(written.ids)
+    nobody = names.str.contains(NOBODY).to_numpy().take(written.ids)
     return np.where(nobody, len(names) + documents, Attribute.encode(names).ids.take(written.ids))
 
 

@@ -13,7 +13,7 @@ from workbench.engine.timeline import periods_of
 from workbench.formats.names import plain_name
 from workbench.formats.tables.numbers import read_numbers
 
-_FEATURE_HEADERS = ("feature", "word", "series", "variant", "group")
+_FEATURE_HEADERS = ("feature", "word", "series", "variant", "group", "ngram")
 
 
 def years_in(column: pl.Series) -> pl.Series:

@@ -19,7 +19,8 @@ from workbench.formats.lines.sizes import FIRST, HITS, LAST, SIZE, TEXTS, folded
 from workbench.stats.inference.design import Design, numbered
 from workbench.stats.inference.portions import SizedCells, Sources, portions_of
 from workbench.store.corpus import StoredCorpus
-from workbench.store.lines import LineFacts, hit_spans, holds_lines
+from workbench.store.line_facts import LineFacts
+from workbench.store.lines import hit_spans, holds_lines
 from workbench.store.sized_lines import Cells, NoSizes, SizedLines
 
 
@@ -100,10 +101,11 @@ def _sized(
         how="diagonal",
     ).with_columns(size=np.where(has_size, sizes[cell] / shares, 0))
     spans = Periods.of_spans(table.select(FIRST, LAST).unique().rows())
+    numbers, middles = np.where(has_size, cell, -1), ((first + last) // 2)[cell]
     return SizedLines(
         lines,
         documents,
-        Cells(np.where(has_size, cell, -1), weights[cell], spans, facts.size_fields),
+        Cells(numbers, weights[cell], spans, middles, facts.size_fields),
         Design(portions.units[portion], np.zeros_like(portion), portion),
     )
 

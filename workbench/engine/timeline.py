@@ -1,7 +1,9 @@
 """Choosing documents, and laying them out in periods."""
 
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -52,13 +54,14 @@ def document_mask(
     return chosen
 
 
-@dataclass(frozen=True)
-class Timeline:
-    """Documents in periods. Every period has text."""
+class InPeriods(ABC):
+    """Documents, or the rows of a table of counts, in periods."""
 
-    corpus: StoredCorpus
     periods: Periods
     of_document: Ints  # each document's period, or -1 if it is not chosen, undated or outside
+
+    @abstractmethod
+    def _years(self, rows: Ints) -> Ints: ...
 
     def __len__(self) -> int:
         return len(self.periods)
@@ -74,15 +77,10 @@ class Timeline:
             self.of_document[self.documents], by_document[self.documents], len(self)
         ).astype(float)
 
-    @cached_property
-    def sizes(self) -> Ints:
-        return self.totals(self.corpus.document_sizes).round().astype(np.int64)
-
     def sample(self, design: Design) -> PeriodSample:
         """The documents that are in a period, with their part of the corpus's design."""
         rows = self.documents
-        years = self.corpus.documents["year"].gather(rows).to_numpy()
-        return PeriodSample(self.of_document[rows], len(self), years, design.take(rows))
+        return PeriodSample(self.of_document[rows], len(self), self._years(rows), design.take(rows))
 
     def during(self, first: int, last: int | None = None) -> Mask:
         """The documents of the periods that start from `first` to `last`."""
@@ -93,19 +91,48 @@ class Timeline:
             & (starts <= (first if last is None else last))
         )
 
+    def regrouped(self, periods: Periods) -> Self:
+        """The same documents in wider periods."""
+        index = periods.index(self.periods.first)
+        of_document = np.where(self.of_document < 0, -1, index[self.of_document])
+        return replace(self, periods=periods, of_document=of_document)  # type: ignore[type-var]
+
+
+@dataclass(frozen=True)
+class TableTimeline(InPeriods):
+    """Each period of a user's table counts as one document."""
+
+    years: Ints
+    periods: Periods
+    of_document: Ints
+
+    def _years(self, rows: Ints) -> Ints:
+        return self.years[rows]
+
+
+@dataclass(frozen=True)
+class Timeline(InPeriods):
+    """The documents of a corpus in periods. Every period has text."""
+
+    corpus: StoredCorpus
+    periods: Periods
+    of_document: Ints
+
+    def _years(self, rows: Ints) -> Ints:
+        if isinstance(self.corpus, SizedLines):  # its sizes say nothing of single years
+            return self.corpus.middle_years[rows]
+        return self.corpus.documents["year"].gather(rows).to_numpy()
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return self.totals(self.corpus.document_sizes).round().astype(np.int64)
+
     def in_documents(self, documents: Mask) -> "Timeline":
         """Only these documents, and the periods in which they have text."""
         own = np.where(documents, self.of_document, -1)
         kept = np.unique(own[own >= 0])
         periods = Periods(self.periods.first[kept], self.periods.last[kept])
         return Timeline(self.corpus, periods, np.where(own < 0, -1, np.searchsorted(kept, own)))
-
-    def regrouped(self, periods: Periods) -> "Timeline":
-        """The same documents in wider periods."""
-        index = periods.index(self.periods.first)
-        return Timeline(
-            self.corpus, periods, np.where(self.of_document < 0, -1, index[self.of_document])
-        )
 
 
 def timeline(

@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from workbench.core.arrays import Ints
@@ -58,6 +57,8 @@ class Tags:
     @classmethod
     def of(cls, tags: Iterable[tuple[int, str, Mapping[str, str] | None]]) -> Self:
         """From (position, name, attributes) of each tag. An end tag has None as attributes."""
+        import pyarrow as pa
+
         kinds: dict[tuple[str, bool, tuple[tuple[str, str], ...]], int] = {}
         rows, positions = [], []
         for position, name, attributes in tags:

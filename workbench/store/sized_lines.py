@@ -30,6 +30,7 @@ class Cells:
     numbers: Ints  # the row's cell, or -1
     weights: Floats  # the number of hits that each of its lines stands for
     spans: Periods  # the periods of the table
+    middles: Ints  # the year in the middle of its cell
     fields: list[str]  # the other fields that the table has
 
 
@@ -42,6 +43,7 @@ class SizedLines(Runs):
         self._whole, self._cells = lines.whole, cells
         self.documents, self.portions = documents, portions
         self.size_fields, self.weights = cells.fields, cells.weights
+        self.middle_years = cells.middles
         self.region_fields = lines.region_fields if isinstance(lines, Runs) else []
         self.document_edges = lines.document_edges
         real = lines.whole.document_of(lines.document_edges[:-1])

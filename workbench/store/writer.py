@@ -32,7 +32,8 @@ from workbench.store.lexicon_builder import (
     composed,
     differs_on_most_tokens,
 )
-from workbench.store.lines import LINES, LineFacts
+from workbench.store.line_facts import LineFacts
+from workbench.store.lines import LINES
 from workbench.store.region_builder import RegionBuilder
 from workbench.store.statements import quote_name, statement
 

@@ -13,7 +13,8 @@ from workbench.engine.context import Context
 from workbench.formats.lines.sizes import FIRST, LAST, SIZE
 from workbench.formats.reading import Problem
 from workbench.store.corpus import StoredCorpus
-from workbench.store.lines import HIT_QUERY, LineFacts, hit_spans
+from workbench.store.line_facts import LineFacts
+from workbench.store.lines import HIT_QUERY, hit_spans
 
 _REPORTED = {
     Problem.NO_HIT: "Rows with no hit, which were left out",
@@ -32,7 +33,7 @@ def with_lines_overview(context: Context, corpus: StoredCorpus, result: Result) 
     periods = result["periods"].drop("tokens")
     firsts = periods["period"].drop_nulls().to_numpy()
     index = np.searchsorted(firsts, years.drop_nulls().to_numpy(), side="right")
-    lines = np.bincount(index, minlength=len(firsts) + 1)[1:].tolist() + [years.null_count()]
+    lines = [*np.bincount(index, minlength=len(firsts) + 1)[1:].tolist(), years.null_count()]
     periods = periods.with_columns(lines=pl.Series(lines[: periods.height], dtype=pl.Int64))
     _note_sizes(context, corpus, facts, years.filter(cells < 0))
     _note_sample(context, corpus, facts)

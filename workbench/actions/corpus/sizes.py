@@ -8,7 +8,8 @@ from workbench.core.step import REQUIRED, option
 from workbench.engine.context import Context
 from workbench.formats.metadata.catalogue import Catalogue
 from workbench.formats.reading import Reading
-from workbench.store.lines import LineFacts, holds_lines
+from workbench.store.line_facts import LineFacts
+from workbench.store.lines import holds_lines
 
 
 class Sizes(SizeOptions):

@@ -21,7 +21,8 @@ from workbench.query.coding import Coding, check_column
 from workbench.query.hits import Hits
 from workbench.store.corpus import StoredCorpus
 from workbench.store.folder import check_name
-from workbench.store.lines import LineFacts, hit_spans, holds_lines
+from workbench.store.line_facts import LineFacts
+from workbench.store.lines import hit_spans, holds_lines
 
 _DEFAULT_CODING = "sheet"
 

@@ -15,6 +15,7 @@ from workbench.analyses.association.collostructions import (
     simple_cells,
 )
 from workbench.analyses.association.count_tables import (
+    cells_of_lines,
     covarying_counts,
     distinctive_counts,
     simple_counts,
@@ -40,6 +41,12 @@ from workbench.query.coding import VARIANT
 from workbench.stats.inference.contrast import group_contrasts
 from workbench.stats.inference.counts import Counts
 from workbench.stats.inference.discovery import FALSE_DISCOVERY_RATE, benjamini_hochberg
+from workbench.store.lines import require_whole_texts
+
+_WITHOUT_TOTALS = (
+    "Look up the fillers' frequencies in the whole corpus, and give --totals a table with the "
+    "columns word and total. Or compare periods or groups, which needs no totals."
+)
 
 
 class Collexemes(QueryOrTableOptions, PeriodOptions, StrengthOptions, DesignOptions):
@@ -79,8 +86,20 @@ class Collexemes(QueryOrTableOptions, PeriodOptions, StrengthOptions, DesignOpti
         metavar="SOURCE",
         rare=True,
     )
+    totals: Source | None = option(
+        None,
+        "For the lines of a concordance: a table with the columns word and total, which has each "
+        "filler's frequency in the whole corpus.",
+        metavar="SOURCE",
+        rare=True,
+    )
     size: int | None = option(
-        None, "The corpus's size, for --counts.", metavar="N", rare=True, ge=1, le=10**14
+        None,
+        "The corpus's size, for --counts or --totals. For --totals the default is from its sizes.",
+        metavar="N",
+        rare=True,
+        ge=1,
+        le=10**14,
     )
     hits: int | None = option(
         None,
@@ -115,7 +134,9 @@ class Collexemes(QueryOrTableOptions, PeriodOptions, StrengthOptions, DesignOpti
             raise ValueError(
                 "--counts takes the place of a corpus and of the options that need one."
             )
-        if self.counts is None and (self.size or self.hits):
+        if self.totals is not None and (self.kinds or self.group or self.counts is not None):
+            raise ValueError("--totals is for a simple analysis of the lines of a concordance.")
+        if self.counts is None and (self.hits or (self.size and self.totals is None)):
             raise ValueError("--size and --hits go with --counts. From a corpus they are counted.")
         return self
 
@@ -147,7 +168,12 @@ def run(context: Context, options: Collexemes) -> Result:
     if options.kinds not in ([], ["--baseline"]) or (options.group and not options.split_by):
         return _distinctive(context, selection, options)
     found = fillers(selection, options.slot, options.attribute)
-    cells = simple_cells(context, selection, found, options.baseline, options.word_lists)
+    if options.totals is not None:
+        totals = table_of(context, options.totals)
+        cells = cells_of_lines(context, selection, found, totals, options.size)
+    else:
+        require_whole_texts(selection.corpus, "Counting each word's total", _WITHOUT_TOTALS)
+        cells = simple_cells(context, selection, found, options.baseline, options.word_lists)
     return _result(cells, options, lambda row, _: selection.lines(found.hits_with(row["word"])))
 
 

@@ -6,12 +6,20 @@ import polars as pl
 from workbench.analyses.association.collostructions import Cells
 from workbench.core.arrays import Ints, Mask
 from workbench.core.errors import WorkbenchError
+from workbench.core.wording import counted, some_of
+from workbench.engine.context import Context
+from workbench.engine.fillers import Fillers
+from workbench.engine.selection import Selection
 from workbench.engine.sources import named_columns
 from workbench.formats.names import plain_name
 from workbench.formats.tables.numbers import read_numbers
+from workbench.store.lexicon import plain_apostrophes
+from workbench.store.line_facts import LineFacts
+from workbench.store.lines import holds_lines
 
 _WORD = ("lemma", "filler", "collexeme", "collex", "verb", "type")
 _COUNT = ("observed", "hits", "cxn_freq", "frequency", "freq", "n")
+_PERIOD = ("period", "decade", "year")
 _TOTAL = ("word_total", "corp_freq", "corpus_frequency")
 
 
@@ -66,6 +74,39 @@ def simple_counts(table: pl.DataFrame, size: int, hits: int | None) -> Cells:
     return Cells(words, None, observed, totals, np.full(len(words), hits), size)
 
 
+def cells_of_lines(
+    context: Context, selection: Selection, found: Fillers, totals: pl.DataFrame, size: int | None
+) -> Cells:
+    """The fillers of concordance lines, against the totals that the user has looked up."""
+    corpus = selection.corpus
+    if not holds_lines(corpus):
+        raise WorkbenchError(f"'{corpus.name}' holds whole texts, which give their own totals.")
+    facts = LineFacts.of(corpus.facts)
+    if size is None and (facts.sizes is None or not selection.documents.all()):
+        raise WorkbenchError("Give --size: the size of the corpus in which the totals were counted.")
+    size = size or int(facts.sizes_or_empty()["size"].sum())
+    totals = named_columns(totals, word=_WORD, total=(*_TOTAL, "count", *_COUNT))
+    listed = _words(totals["word"], once=False)
+    given = pl.DataFrame(
+        {
+            "word": corpus.lexicon.types_of(found.attribute, plain_apostrophes(listed)),
+            "total": _counts(listed, totals["total"]),
+        }
+    )
+    fillers = found.words.gather(found.ids[found.ids >= 0]).alias("word")
+    table = fillers.value_counts().sort("word").join(given.group_by("word").sum(), "word", "left")
+    known = table.drop_nulls().sort("word")
+    if known.is_empty():
+        raise WorkbenchError(f"The totals have none of the fillers: {some_of(table['word'])}.")
+    if absent := sorted(set(table["word"]) - set(known["word"])):
+        context.note(f"Left out: {counted(len(absent), 'filler')} with no total: {some_of(absent)}.")
+    if rare := known.filter(pl.col("total") < pl.col("count"))["word"].to_list():
+        raise WorkbenchError(f"These words have more hits than their total: {some_of(rare)}.")
+    if selection.unseen.any() or facts.all_hits != facts.lines or facts.has_hits_by_period:
+        context.note("The hits are a sample, so the strengths are lower than all hits would give.")
+    return simple_counts(known, size, len(fillers))
+
+
 def distinctive_counts(table: pl.DataFrame) -> Cells:
     """word, and one column a group; or word, group, count."""
     if _has(table, "total", *_TOTAL):
@@ -75,8 +116,8 @@ def distinctive_counts(table: pl.DataFrame) -> Cells:
         if _has(table, "word", *_WORD)
         else table.rename({table.columns[0]: "word"})
     )
-    if _has(table, "group"):
-        table = named_columns(table, group=(), count=_COUNT)
+    if _has(table, "group") or (_has(table, *_PERIOD) and _has(table, "count", *_COUNT)):
+        table = named_columns(table, group=_PERIOD, count=_COUNT)
         words = _words(table["word"], once=False)
         long = pl.DataFrame(
             {
@@ -105,10 +146,10 @@ def covarying_counts(table: pl.DataFrame, slot: str | None, other: str) -> Cells
         table, group=(plain_name(other),), word=(plain_name(slot),) if slot else ("word1", *_WORD)
     )
     words, groups = _words(table["word"], once=False), _words(table["group"], once=False)
-    counted = _has(table, "count", *_COUNT)
+    has_counts = _has(table, "count", *_COUNT)
     counts = (
         _counts(words, named_columns(table, count=_COUNT)["count"])
-        if counted
+        if has_counts
         else np.ones(len(words), np.int64)
     )
     return Cells.covarying(pl.DataFrame({"word": words, "group": groups, "count": counts}))

@@ -20,7 +20,7 @@ from workbench.engine.context import Context
 from workbench.engine.fillers import Fillers, fillers
 from workbench.engine.options import QueryOptions
 from workbench.engine.selection import Selection
-from workbench.engine.timeline import Timeline
+from workbench.engine.timeline import InPeriods, Timeline
 from workbench.stats.blas import one_thread
 from workbench.stats.inference.counts import Counts
 from workbench.stats.mds import cosine_scaling
@@ -48,12 +48,13 @@ _SEMTYP = {
 class Meanings:
     """The slot's types, commonest first, and their rows in the model (-1 without a vector)."""
 
-    selection: Selection
     model: VectorModel
     words: pl.Series
     rows: Ints
-    of_hit: Ints  # each hit's type; -1 if its slot is empty or it is in no period
+    counts: Counts  # documents by types
     seed: int
+    # Unless they come from a table: the hits, and each hit's type or -1.
+    hits: tuple[Selection, Ints] | None = None
 
     @classmethod
     def of(
@@ -65,7 +66,7 @@ class Meanings:
         vectors: str | None,
     ) -> Self:
         corpus = selection.corpus
-        model = model_for(context, corpus, vectors)
+        model = _named_model(context, vectors) if vectors else model_for(context, corpus, None)
         built = "built_on" in model.facts and model.attribute in corpus.lexicon.names
         found = fillers(
             selection, options.slot, options.attribute or (model.attribute if built else None)
@@ -78,21 +79,23 @@ class Meanings:
         tokens = _tokens(selection, found, used, model.tag)
         types = _types(tokens)
         rows = rows_of_forms(model, corpus, types["word"], types["code"].to_numpy())
-        if (rows >= 0).sum() < 2:
-            raise WorkbenchError(
-                f"Fewer than two of the slot's fillers ({some_of(types['word'])}) have a vector. "
-                "Check --slot, or use other --vectors."
-            )
-        if (rows < 0).any():
-            absent = types.filter(pl.Series(rows < 0))
-            context.note(
-                f"No vector for {absent.height:,} of {counted(types.height, 'type')} "
-                f"({absent['hits'].sum():,} of {counted(len(used), 'hit')}): "
-                f"{some_of(absent['word'])}. The table `map` lists them, without x and y."
-            )
+        _check_coverage(context, types, rows)
         of_hit = np.full(len(found.ids), -1)
         of_hit[used] = tokens["word"].cast(pl.Enum(types["word"])).to_physical().to_numpy()
-        return cls(selection, model, types["word"], rows, of_hit, options.seed)
+        shape = corpus.documents.height, types.height
+        counts = Counts.of_pairs(selection.hits.documents, of_hit, shape)
+        return cls(model, types["word"], rows, counts, options.seed, (selection, of_hit))
+
+    @classmethod
+    def of_table(
+        cls, context: Context, words: pl.Series, counts: Counts, vectors: str, seed: int
+    ) -> Self:
+        """A word may name its class, as take/VERB does, or take_VERB in Google Books."""
+        model = _named_model(context, vectors)
+        rows = model.find(words.str.replace(r"_([A-Z]+)$", "/$1"))
+        types = pl.DataFrame({"word": words, "hits": counts.totals.astype(np.int64)})
+        _check_coverage(context, types, rows)
+        return cls(model, words, rows, counts, seed)
 
     @cached_property
     def _known(self) -> Ints:
@@ -102,26 +105,23 @@ class Meanings:
     def _vectors(self) -> "Floats | csr_array":
         return self.model.matrix[self.rows[self._known]].astype(np.float64)
 
-    @cached_property
-    def _counts(self) -> Counts:
-        shape = self.selection.corpus.documents.height, len(self.words)
-        return Counts.of_pairs(self.selection.hits.documents, self.of_hit, shape)
-
     @property
-    def documents_with_vectors(self) -> Ints:
-        """The document of each hit whose filler has a vector."""
-        return self.selection.hits.documents[(self.of_hit >= 0) & (self.rows[self.of_hit] >= 0)]
+    def hits_with_vectors(self) -> Floats:
+        """For each document, the number of hits whose filler has a vector."""
+        counts = self.counts
+        covered = counts.counts * (self.rows >= 0).take(counts.features)
+        return np.bincount(counts.rows, covered, len(counts.sizes)).astype(float)
 
-    def measure(self, timeline: Timeline) -> measures.Measure:
-        counts = self._counts.of_features(self.rows >= 0).take_rows(timeline.documents)
+    def measure(self, timeline: InPeriods) -> measures.Measure:
+        counts = self.counts.of_features(self.rows >= 0).take_rows(timeline.documents)
         return measures.meaning(counts, self._vectors, timeline.of_document[timeline.documents])
 
-    def interpreted(self, result: Result, timeline: Timeline) -> Result:
+    def interpreted(self, result: Result, timeline: InPeriods) -> Result:
         """Add the tables `semtyp`, `coverage` and `map`, and the figure `map`."""
         stages = Periods.of_spans(result["stages"].select("first", "last").rows())
         staged = timeline.regrouped(stages)
-        counts = self._counts.by_group(staged.of_document, len(stages)).astype(np.int64)
-        by_period = self._counts.by_group(timeline.of_document, len(timeline))
+        counts = self.counts.by_group(staged.of_document, len(stages)).astype(np.int64)
+        by_period = self.counts.by_group(timeline.of_document, len(timeline))
         with one_thread():
             means = type_means(by_period[:, self._known], self._vectors)
         of_period = stages.index(timeline.periods.first)
@@ -134,20 +134,22 @@ class Meanings:
         }
 
         def lines(row: Row, column: str | None) -> Result:
-            documents = self.selection.hits.documents
+            assert self.hits
+            selection, of_hit = self.hits
+            documents = selection.hits.documents
             if "word" in row:
-                own = self.of_hit == self.words.index_of(row["word"])
-                return self.selection.lines(own & staged.during(row["stage"])[documents])
-            own = (self.of_hit >= 0) & timeline.during(row["period"])[documents]
+                own = of_hit == self.words.index_of(row["word"])
+                return selection.lines(own & staged.during(row["stage"])[documents])
+            own = (of_hit >= 0) & timeline.during(row["period"])[documents]
             if column in ("hits_covered", "types_covered"):
-                own &= self.rows[self.of_hit] >= 0
-            return self.selection.lines(own)
+                own &= self.rows[of_hit] >= 0
+            return selection.lines(own)
 
         return Result(
             {**result.contents, **tables},
             [*result.figures, _map_figure(stages, mapped)],
             [] if len(stages) > 1 else [_NO_SEMTYP],
-            {**result.line_sources, **dict.fromkeys(tables, lines)},
+            {**result.line_sources, **dict.fromkeys(tables if self.hits else (), lines)},
         )
 
     def _attested(self, counts: Ints, stage: int) -> pl.DataFrame:
@@ -209,6 +211,29 @@ class Meanings:
             .select("stage", "word", "x", "y", "hits", "new")
         )
         return table.sort("stage", "hits", descending=[False, True], maintain_order=True)
+
+
+def _named_model(context: Context, name: str) -> VectorModel:
+    """The name of a corpus stands for that corpus's default model."""
+    if name.lower() in map(str.lower, context.folder.names("corpus")):
+        return model_for(context, context.corpus(name), None)
+    return context.model(name, VectorModel)
+
+
+def _check_coverage(context: Context, types: pl.DataFrame, rows: Ints) -> None:
+    """`types` has the columns word and hits, and `rows` each word's row in the model or -1."""
+    if (rows >= 0).sum() < 2:
+        raise WorkbenchError(
+            f"Fewer than two of the slot's fillers ({some_of(types['word'])}) have a vector. "
+            "Check --slot, or use other --vectors."
+        )
+    if (rows < 0).any():
+        absent = types.filter(pl.Series(rows < 0))
+        context.note(
+            f"No vector for {absent.height:,} of {counted(types.height, 'type')} "
+            f"({absent['hits'].sum():,} of {counted(int(types['hits'].sum()), 'hit')}): "
+            f"{some_of(absent['word'])}. The table `map` lists them, without x and y."
+        )
 
 
 def _tokens(selection: Selection, found: Fillers, used: Ints, tag: str) -> pl.DataFrame:

@@ -1,7 +1,7 @@
 """Find the stages in a construction's history, by clustering neighbouring periods (VNC)."""
 
 from dataclasses import replace
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 
 import numpy as np
 from pydantic import BeforeValidator, model_validator
@@ -13,6 +13,7 @@ from workbench.analyses.periodization.measures import Measure
 from workbench.analyses.periodization.profiles import DocumentProfile
 from workbench.analyses.periodization.series_profiles import series_profile
 from workbench.analyses.periodization.stage_tables import Profile, Stages, stage_result
+from workbench.analyses.periodization.word_counts import read_word_counts
 from workbench.analyses.semantics.vocabulary import VECTORS_HELP
 from workbench.core.arrays import Floats, Ints
 from workbench.core.errors import WorkbenchError
@@ -27,9 +28,10 @@ from workbench.engine.design import DesignOptions, confounded_note, design_of
 from workbench.engine.fillers import fillers
 from workbench.engine.options import PeriodOptions, QueryOrTableOptions, comma_separated
 from workbench.engine.selection import Selection, select
-from workbench.engine.sources import Source
+from workbench.engine.sizes import with_sizes
+from workbench.engine.sources import Inline, Source
 from workbench.engine.tallies import Estimate
-from workbench.engine.timeline import Timeline, timeline
+from workbench.engine.timeline import InPeriods, Timeline, timeline
 from workbench.query.coding import VARIANT
 from workbench.stats import stages, vnc
 from workbench.stats.blas import one_thread
@@ -37,9 +39,12 @@ from workbench.stats.inference.counts import Counts
 from workbench.stats.inference.design import Design
 from workbench.stats.inference.held import pooled
 from workbench.stats.inference.intervals import PeriodRates, PeriodSample
+from workbench.store.lines import holds_lines
+from workbench.store.sized_lines import SizedLines, line_weights
 
 By = Literal["frequency", "types", "hapaxes", "share", "collexemes", "meaning"]
 _BY_FILLERS = ("collexemes", "meaning")
+Laid = TypeVar("Laid", bound=InPeriods)
 POOL = 200  # hits
 _POOLS_OF_A_RARE_PATTERN = 8
 _NO_BOUNDARIES: Ints = np.zeros(0, dtype=np.int64)
@@ -98,14 +103,37 @@ class Periodize(QueryOrTableOptions, PeriodOptions, DesignOptions):
         rare=True,
     )
 
+    counts: Source | None = option(
+        None,
+        "In place of a corpus, for --by types, hapaxes, collexemes or meaning: a table with the "
+        "columns word, year and count, or with a word in each row and a column for each period.",
+        metavar="SOURCE",
+        rare=True,
+    )
+
+    @property
+    def word_counts(self) -> str | Inline | None:
+        """The table of words by period. It may also be given as --series."""
+        if self.counts is None and self.by != ["frequency"]:
+            return self.series
+        return self.counts
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.series is not None and (self.corpus or self.group or self.by != ["frequency"]):
+        tables = [name for name in ("series", "counts") if getattr(self, name) is not None]
+        if tables and (self.corpus or self.group or len(tables) > 1):
             raise ValueError(
-                "--series takes the place of a corpus and of the options that need one."
+                f"--{tables[0]} takes the place of a corpus and of the options that need one."
             )
-        if self.series is not None:
-            self.unused("with --series", "unit", "hold")
+        if tables:
+            self.unused(f"with --{tables[0]}", "unit", "hold")
+        if self.word_counts is not None and {"frequency", "share"} & set(self.by):
+            raise ValueError(
+                "A table of words needs --by types, hapaxes, collexemes or meaning. For rates, "
+                "give --series a table with the columns year, count and size."
+            )
+        if self.word_counts is not None and self.by == ["meaning"] and not self.vectors:
+            raise ValueError("A table has no texts to build vectors from. Give --vectors.")
         if not self.by or (set(self.by) & set(_BY_FILLERS) and len(self.by) > 1):
             raise ValueError("Give --by collexemes or meaning alone, or any of the other measures.")
         if self.vectors and self.by != ["meaning"]:
@@ -117,6 +145,8 @@ class Periodize(QueryOrTableOptions, PeriodOptions, DesignOptions):
 
 @leads_with(stages_finding)
 def run(context: Context, options: Periodize) -> Result:
+    if options.word_counts is not None:
+        return _from_word_counts(context, options, options.word_counts)
     if options.series is not None:
         periods, profile = series_profile(
             context, options.series, options.periods, standardize=options.distance != "cosine"
@@ -125,13 +155,20 @@ def run(context: Context, options: Periodize) -> Result:
         return _staged(context, options, periods, periods, profile)
 
     selection = select(context, options)
+    if "frequency" in options.by:
+        selection = with_sizes(context, selection, options)
     unpooled = timeline(context, selection.corpus, selection.documents, options.periods)
     if not (unpooled.of_document[selection.hits.documents] >= 0).any():
         raise WorkbenchError(" ".join(["There are no hits to periodize.", *context.notes[:1]]))
     design = design_of(context, options, selection.corpus, unpooled.of_document >= 0)
     if options.by == ["meaning"]:
-        return _by_meaning(context, options, selection, unpooled, design)
-    pools = _pooled(context, options, selection, unpooled, selection.hits.documents)
+        meanings = Meanings.of(context, selection, unpooled, options, options.vectors)
+        result, pools = _by_meaning(context, options, meanings, unpooled, design)
+        return meanings.interpreted(_with_lines(result, selection, pools), pools)
+    hits = np.bincount(selection.hits.documents, minlength=len(unpooled.of_document))
+    # A rate needs no hits, unless it is scaled up from a sample that missed some period.
+    needs_hits = options.by != ["frequency"] or not Estimate(selection, unpooled).known.all()
+    pools = _pooled(context, options, unpooled, hits, needs_hits=needs_hits)
     sample = pools.sample(design)
     own = [_measure(options, selection, pools, sample, by) for by in dict.fromkeys(options.by)]
     result = _staged(
@@ -140,29 +177,42 @@ def run(context: Context, options: Periodize) -> Result:
     return _with_lines(result, selection, pools)
 
 
+def _from_word_counts(context: Context, options: Periodize, source: str | Inline) -> Result:
+    """A table shows no texts or authors, so its own periods are the units of the test."""
+    words, counts, unpooled = read_word_counts(context, source, options.periods)
+    design = Design.independent(len(counts.sizes))
+    if options.vectors:
+        meanings = Meanings.of_table(context, words, counts, options.vectors, options.seed)
+        return meanings.interpreted(*_by_meaning(context, options, meanings, unpooled, design))
+    pools = _pooled(context, options, unpooled, counts.sizes)
+    sample, counts = pools.sample(design), counts.take_rows(pools.documents)
+    own = [_of_fillers(options, counts, sample, by) for by in dict.fromkeys(options.by)]
+    return _staged(context, options, pools.periods, unpooled.periods, DocumentProfile(own, sample))
+
+
 def _by_meaning(
-    context: Context, options: Periodize, selection: Selection, unpooled: Timeline, design: Design
-) -> Result:
+    context: Context, options: Periodize, meanings: Meanings, unpooled: Laid, design: Design
+) -> tuple[Result, Laid]:
     """The test finds the boundaries before periods are pooled, so that pools cannot hide one."""
-    meanings = Meanings.of(context, selection, unpooled, options, options.vectors)
     _check_length(len(unpooled))
     with one_thread():
         measure = meanings.measure(unpooled)
         found, boundaries = None, _NO_BOUNDARIES
-        if not options.stages:
-            tested = DocumentProfile([measure], unpooled.sample(design))
+        tested = DocumentProfile([measure], unpooled.sample(design))
+        # The stages of a table that is too short for a test are read off the scree plot.
+        tests_first = not options.stages and (bool(options.corpus) or not tested.has_too_little)
+        if tests_first:
             boundaries = _suggested(context, options, tested, len(unpooled), None)
             support = tested.split_support(boundaries, options.resamples, options.seed)
-        documents = meanings.documents_with_vectors
-        pools = _pooled(context, options, selection, unpooled, documents, boundaries)
-        if not options.stages:
+        pools = _pooled(context, options, unpooled, meanings.hits_with_vectors, boundaries)
+        if tests_first:
             years = unpooled.periods.first[boundaries]
             found = Stages(
                 pools.periods.index(years), support, not tested.has_too_little, years, years
             )
         profile = DocumentProfile([measure], pools.sample(design))
         result = _staged(context, options, pools.periods, unpooled.periods, profile, found)
-    return meanings.interpreted(_with_lines(result, selection, pools), pools)
+    return result, pools
 
 
 def _with_lines(result: Result, selection: Selection, pools: Timeline) -> Result:
@@ -180,12 +230,10 @@ def _check_length(periods: int) -> None:
         )
 
 
-def _fewest_hits(options: Periodize, selection: Selection, periods: Timeline, hits: int) -> int:
+def _fewest_hits(options: Periodize, hits: int, *, needs_hits: bool) -> int:
     """How many hits each pool must have."""
     if options.by == ["frequency"]:
-        # A rate needs no hits, unless it is scaled up from a sample that missed some period.
-        needed = 0 if Estimate(selection, periods).known.all() else 1
-        return max(options.min_hits or 0, options.sample_size or 0, needed)
+        return max(options.min_hits or 0, options.sample_size or 0, int(needs_hits))
     wanted = options.min_hits
     if wanted is None:
         wanted = min(POOL, max(hits // _POOLS_OF_A_RARE_PATTERN, 2))
@@ -195,18 +243,18 @@ def _fewest_hits(options: Periodize, selection: Selection, periods: Timeline, hi
 def _pooled(
     context: Context,
     options: Periodize,
-    selection: Selection,
-    periods: Timeline,
-    documents: Ints,
+    periods: Laid,
+    by_document: Ints | Floats,
     boundaries: Ints = _NO_BOUNDARIES,
-) -> Timeline:
+    *,
+    needs_hits: bool = True,
+) -> Laid:
     """A period with few hits would split off first for that alone, so neighbours are pooled.
 
-    `documents` has the document of each hit that counts. No pool crosses one of the `boundaries`.
+    `by_document` has the number of hits that count. No pool crosses one of the `boundaries`.
     """
-    of_hit = periods.of_document[documents]
-    hits = np.bincount(of_hit[of_hit >= 0], minlength=len(periods))
-    fewest = _fewest_hits(options, selection, periods, int(hits.sum()))
+    hits = periods.totals(by_document).astype(np.int64)
+    fewest = _fewest_hits(options, int(hits.sum()), needs_hits=needs_hits)
     stretches = zip([0, *boundaries], np.split(hits, boundaries), strict=True)
     firsts = np.concatenate([first + pooled(own, fewest) for first, own in stretches])
     _check_length(len(firsts))
@@ -230,19 +278,23 @@ def _measure(
     words, word = np.unique(found.ids[used], return_inverse=True)
     rows = np.searchsorted(periods.documents, selection.hits.documents[used])
     counts = Counts.of_pairs(rows, word, (len(periods.documents), len(words)))
-    fewest = int(sample.totals(counts.sizes).min())
-    if fewest < (options.sample_size or 1):
-        raise WorkbenchError(
-            "The slot is empty in too many hits. Make it required, or raise --min-hits."
-        )
     if len(words) == 1:
         raise WorkbenchError(
             f"The slot never varies: it always holds '{found.words[int(words[0])]}'. To periodize "
             f"by {by}, mark a slot that varies with @, or name one with --slot."
         )
+    return _of_fillers(options, counts, sample, by)
+
+
+def _of_fillers(options: Periodize, counts: Counts, sample: PeriodSample, by: By) -> Measure:
+    fewest = int(sample.totals(counts.sizes).min())
+    if fewest < (options.sample_size or 1):
+        raise WorkbenchError(
+            "The slot is empty in too many hits. Make it required, or raise --min-hits."
+        )
     if by == "collexemes":
         return measures.collexeme_strengths(counts, sample.design.strata)
-    assert by != "meaning"
+    assert by in ("types", "hapaxes")
     return measures.productivity(counts, by, None if options.raw else options.sample_size or fewest)
 
 
@@ -253,6 +305,7 @@ def _rates(
     names = selection.variants
     parts = [selection.in_group(VARIANT, name) for name in names] or [selection]
     table = np.array([Estimate(part, periods).by_document[periods.documents] for part in parts]).T
+    table *= line_weights(selection.corpus)[periods.documents, None]
     sizes = selection.corpus.document_sizes[periods.documents].astype(float)
     shown = len(parts)
     if as_shares:
@@ -263,7 +316,8 @@ def _rates(
         selection.require_size()
         labels = [f"{name} per million" for name in names or ["hits"]]
         measure = measures.rate(Counts.of_table(table, sizes), labels, 1e6)
-    if sample.design.stratum_count == 1:
+    has_sizes = isinstance(selection.corpus, SizedLines) or not holds_lines(selection.corpus)
+    if sample.design.stratum_count == 1 or not has_sizes:
         return measure
     exposures = [sample.totals(PeriodRates(sample, counts, sizes).exposures) for counts in table.T]
     factors: Floats = (sample.totals(sizes) / np.array(exposures)).T
@@ -297,16 +351,17 @@ def _suggested(
         boundaries = stages.significant_boundaries(profile, periods, options.seed, merges)
         context.note(f"Suggested: {counted(len(boundaries) + 1, 'stage')}.")
         return boundaries
-    if options.series is None or merges is None:
+    if options.corpus or merges is None:
         context.note(
             "There is too little to tell whether there are stages: with so few units or hits, no "
             "split could pass the test. To describe these texts, set --stages."
         )
         return _NO_BOUNDARIES
     number = stages.elbow(merges)
+    unless = ", unless it has the columns count and size" if options.word_counts is None else ""
     context.note(
         f"Read off the scree plot, and untested: {counted(number, 'stage')}. So short a series is "
-        "too little to tell by a test, unless it has the columns count and size."
+        f"too little to tell by a test{unless}."
     )
     return merges.boundaries(number)
 

@@ -19,7 +19,7 @@ _FEWEST_PERMUTED = 11  # values; a shorter series can hardly pass a permutation 
 _COUNT = ("count", "hits", "frequency", "freq")
 _SIZE = ("size", "tokens", "words", "total")
 _VALUE = ("value", "per_million")
-_FEATURE = ("feature", "word", "series", "variant", "group")
+_FEATURE = ("feature", "word", "series", "variant", "group", "ngram")
 
 
 class SeriesProfile:
@@ -108,7 +108,11 @@ def series_profile(
         next((names[name] for name in synonyms if name in names), None)
         for synonyms in (_COUNT, _SIZE, _VALUE)
     )
-    if count and size and not names.keys() & set(_FEATURE):
+    feature = next((names[name] for name in _FEATURE if name in names), None)
+    if count and size and feature and value is None and table[feature].n_unique() > 1:
+        spans, labels, values = _rates_of_features(context, table, count, size, feature, periods)
+        return spans, SeriesProfile(labels, values, standardize=standardize)
+    if count and size and (not feature or value is None):
         spans, counts, sizes = _totals(context, table, count, size, periods)
         if value is None:
             return spans, CountsProfile("per million", 1e6 * counts / sizes, counts, sizes)
@@ -116,6 +120,22 @@ def series_profile(
         return spans, CountsProfile(labels[0], values[:, 0], counts, sizes)
     spans, labels, values = read_series(context, source, periods)
     return spans, SeriesProfile(labels, values, standardize=standardize and len(labels) > 1)
+
+
+def _rates_of_features(
+    context: Context, table: pl.DataFrame, count: str, size: str, feature: str, periods: str | None
+) -> tuple[Periods, list[str], Floats]:
+    """The periods, the features, and each feature's rate per million in each period."""
+    parts = table.sort(feature, maintain_order=True).partition_by(feature, maintain_order=True)
+    totals = [_totals(context, part, count, size, periods) for part in parts]
+    spans = totals[0][0]
+    if any(not np.array_equal(own.first, spans.first) for own, _, _ in totals):
+        raise WorkbenchError(
+            f"Not every {feature} has a count and a size in every period. Add the missing rows "
+            "with a count of 0, or use wider --periods."
+        )
+    rates = np.array([1e6 * counts / sizes for _, counts, sizes in totals]).T
+    return spans, [f"{part[feature][0]} per million" for part in parts], rates
 
 
 def _totals(

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, pairwise
 
 import polars as pl
 
@@ -288,7 +288,7 @@ def _from_xml(file: Input) -> Download:
 
 def _korp_header(rows: Sequence[Sequence[str]]) -> int | None:
     """The place of the header in Korp's export with annotations, which has a token a row."""
-    for number, (row, following) in enumerate(zip(rows, rows[1:], strict=False)):
+    for number, (row, following) in enumerate(pairwise(rows)):
         if row[0] == "match" and "word" in row and _KORP_LINE.match(following[0]):
             return number
     return None

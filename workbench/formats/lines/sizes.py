@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 
 import polars as pl
 
@@ -224,7 +225,7 @@ def _span(cell: str | None, row: int) -> tuple[int, int | None]:
         first, last = parse_span(re.sub(r"(?<=\d)[_/](?=\d)", "-", text.replace("s", "")))
     except WorkbenchError:
         raise WorkbenchError(
-            f"Row {row} of the sizes: '{text}' is no year or period. Write 1850, 1850s or "
+            f"Row {row}: '{text}' is no year or period. Write 1850, 1850s or "
             "1850-1859."
         ) from None
     return first, last + 9 if text.endswith("0s") else last
@@ -232,11 +233,20 @@ def _span(cell: str | None, row: int) -> tuple[int, int | None]:
 
 def _spans(table: pl.DataFrame, roles: Mapping[str, str], years: pl.Series) -> list[pl.Series]:
     header = roles[FIRST] if FIRST in roles and LAST in roles else roles.get("year") or roles[FIRST]
-    spans = [_span(cell, row) for row, cell in enumerate(table[header], 1)]
-    firsts, lasts = [first for first, _ in spans], [last for _, last in spans]
     if LAST in roles:
-        lasts = list(read_numbers(table[roles[LAST]], whole=True))
-    width = _width(sorted(set(firsts)), plain_name(header), set(years.drop_nulls()))
+        cells = table.select(pl.concat_str(header, roles[LAST], separator="-")).to_series()
+        return periods_in(cells.str.replace_all(".0", "", literal=True))
+    return periods_in(table[header], set(years.drop_nulls()))
+
+
+def periods_in(column: pl.Series, years: set[int] | None = None) -> list[pl.Series]:
+    """The first and the last year of each cell. `years` are those of the lines, if there are any."""
+    known: dict[str | None, tuple[int, int | None]] = {}
+    for row, cell in enumerate(column, 1):
+        if cell not in known:
+            known[cell] = _span(cell, row)
+    firsts, lasts = zip(*(known[cell] for cell in column), strict=True)
+    width = _width(sorted(set(firsts)), plain_name(column.name), years)
     starts = set(firsts)
     # In 1800-1850, 1850-1900, the year 1850 belongs to the period that it starts.
     ends = [
@@ -246,7 +256,7 @@ def _spans(table: pl.DataFrame, roles: Mapping[str, str], years: pl.Series) -> l
     return [pl.Series(FIRST, firsts, pl.Int64), pl.Series(LAST, ends, pl.Int64)]
 
 
-def _width(firsts: list[int], header: str, years: set[int]) -> int:
+def _width(firsts: list[int], header: str, years: set[int] | None) -> int:
     """How many years a row such as 1850 stands for.
 
     Rows that are evenly spaced by a round number of years are periods, if any line is from a year
@@ -254,10 +264,12 @@ def _width(firsts: list[int], header: str, years: set[int]) -> int:
     """
     if header in ("decade", "decades", "dekade", "jahrzehnt"):
         return 10
-    steps = [later - earlier for earlier, later in zip(firsts, firsts[1:], strict=False)]
+    steps = [later - earlier for earlier, later in pairwise(firsts)]
     step = min(steps, default=10)
     is_regular = step >= 5 and all(each % step == 0 for each in steps)
     is_round = is_regular and (firsts[0] % 5 == 0 or len(steps) > 1)
+    if years is None:
+        return step if is_round and steps else 1
     between = any(firsts[0] < year < firsts[-1] + step for year in years - set(firsts))
     return step if is_round and between else 1
 

@@ -32,6 +32,7 @@ class Token(NamedTuple):
     dep: str | None = None
     space_after: bool = True
     norm: str | None = None  # the modern spelling, if the source gives it
+    leaf: str | None = None  # the tag and the text of a tree's leaf, as the source has them
 
 
 class Tag(NamedTuple):
@@ -180,8 +181,7 @@ def _batch(sentences: list[tuple[Document | None, Sentence]]) -> Batch:
 
     schema = {name: pl.Boolean if name == SPACE_AFTER else pl.String for name in Token._fields}
     entries = pl.DataFrame(dict(zip(schema, zip(*numbers, strict=True), strict=True)), schema)
-    if not entries["norm"].count():
-        entries = entries.drop("norm")
+    entries = entries.drop(name for name in ("norm", "leaf") if not entries[name].count())
     documents = [document for document, _ in sentences if document]
     batch = Batch(entries, np.array(tokens), opens, documents, heads)
     if tags:

@@ -15,7 +15,7 @@ Outcome = TypeVar("Outcome")
 
 
 def repeated(
-    draw: Callable[[np.random.Generator], Outcome], numbers: range, *seed: int
+    draw: Callable[["np.random.Generator"], Outcome], numbers: range, *seed: int
 ) -> list[Outcome]:
     """One outcome for each of the numbers. Each has its own generator, so cores change nothing."""
     return in_parallel(lambda number: draw(np.random.default_rng([*seed, number])), numbers)
@@ -68,7 +68,7 @@ class Blocks:
         """The groups to be filled: stratum by stratum, in order of time."""
         return self.groups.take(np.lexsort([self.groups, self.strata]))
 
-    def permuted(self, random: np.random.Generator) -> Ints:
+    def permuted(self, random: "np.random.Generator") -> Ints:
         """A group for each block, as it might be if groups made no difference.
 
         The units exchange their places in time, and a unit's blocks exchange theirs around that

@@ -12,7 +12,7 @@ from workbench.core.arrays import Ints
 from workbench.stats.inference.permutation import Blocks
 
 
-def permuted_by_size(blocks: Blocks, sizes: Ints, random: np.random.Generator) -> Ints:
+def permuted_by_size(blocks: Blocks, sizes: Ints, random: "np.random.Generator") -> Ints:
     """A group for each document, or -1. `sizes` has each document's tokens.
 
     Units move as in `Blocks.permuted`. In each stratum, every group keeps about its number of

@@ -127,7 +127,9 @@ def _matching(files: list[Path], options: NgramsImport) -> pl.DataFrame:
         try:
             connection.execute("SELECT regexp_full_match('', ?)", [options.match])
         except duckdb.Error as error:
-            raise WorkbenchError(f"--match is no regular expression ({first_line(error)}).") from None
+            raise WorkbenchError(
+                f"--match is no regular expression ({first_line(error)})."
+            ) from None
         for number, file in enumerate(files):
             progress("Reading n-grams", number, len(files))
             values = {
@@ -139,7 +141,9 @@ def _matching(files: list[Path], options: NgramsImport) -> pl.DataFrame:
             try:
                 parts.append(connection.execute(statement("matching_ngrams"), values).pl())
             except duckdb.Error as error:
-                reason = f"it is damaged, or holds no n-grams of Google Books ({first_line(error)})."
+                reason = (
+                    f"it is damaged, or holds no n-grams of Google Books ({first_line(error)})."
+                )
                 raise FileError(file, None, reason) from None
             _check_size(sum(part.height for part in parts))
     rows = pl.concat(parts)

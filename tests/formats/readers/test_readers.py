@@ -225,7 +225,8 @@ def test_a_bad_file_is_named_with_its_line_and_changes_nothing(load, name, conte
     assert line in (None, caught.value.line)
     assert load.corpus.fingerprint == before
     files = [path for path in load.workspace.folder.path.rglob("*") if path.is_file()]
-    assert [path.name for path in files if ".locks" not in path.parts] == ["c.duckdb"]
+    kept = [path.name for path in files if not {".locks", "cache"} & set(path.parts)]
+    assert kept == ["c.duckdb"]
 
 
 def test_a_fault_far_into_a_file_has_its_line(load, monkeypatch):

@@ -83,7 +83,9 @@ def cells_of_lines(
         raise WorkbenchError(f"'{corpus.name}' holds whole texts, which give their own totals.")
     facts = LineFacts.of(corpus.facts)
     if size is None and (facts.sizes is None or not selection.documents.all()):
-        raise WorkbenchError("Give --size: the size of the corpus in which the totals were counted.")
+        raise WorkbenchError(
+            "Give --size: the size of the corpus in which the totals were counted."
+        )
     size = size or int(facts.sizes_or_empty()["size"].sum())
     totals = named_columns(totals, word=_WORD, total=(*_TOTAL, "count", *_COUNT))
     listed = _words(totals["word"], once=False)
@@ -99,7 +101,9 @@ def cells_of_lines(
     if known.is_empty():
         raise WorkbenchError(f"The totals have none of the fillers: {some_of(table['word'])}.")
     if absent := sorted(set(table["word"]) - set(known["word"])):
-        context.note(f"Left out: {counted(len(absent), 'filler')} with no total: {some_of(absent)}.")
+        context.note(
+            f"Left out: {counted(len(absent), 'filler')} with no total: {some_of(absent)}."
+        )
     if rare := known.filter(pl.col("total") < pl.col("count"))["word"].to_list():
         raise WorkbenchError(f"These words have more hits than their total: {some_of(rare)}.")
     if selection.unseen.any() or facts.all_hits != facts.lines or facts.has_hits_by_period:

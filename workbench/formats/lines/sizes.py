@@ -225,8 +225,7 @@ def _span(cell: str | None, row: int) -> tuple[int, int | None]:
         first, last = parse_span(re.sub(r"(?<=\d)[_/](?=\d)", "-", text.replace("s", "")))
     except WorkbenchError:
         raise WorkbenchError(
-            f"Row {row}: '{text}' is no year or period. Write 1850, 1850s or "
-            "1850-1859."
+            f"Row {row}: '{text}' is no year or period. Write 1850, 1850s or 1850-1859."
         ) from None
     return first, last + 9 if text.endswith("0s") else last
 
@@ -240,7 +239,7 @@ def _spans(table: pl.DataFrame, roles: Mapping[str, str], years: pl.Series) -> l
 
 
 def periods_in(column: pl.Series, years: set[int] | None = None) -> list[pl.Series]:
-    """The first and the last year of each cell. `years` are those of the lines, if there are any."""
+    """The first and the last year of each cell. `years` are those of the lines, if any."""
     known: dict[str | None, tuple[int, int | None]] = {}
     for row, cell in enumerate(column, 1):
         if cell not in known:

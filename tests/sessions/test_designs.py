@@ -72,5 +72,5 @@ def test_the_methods_paragraph_states_the_design(workspace, corpus, tmp_path):
     corpus.keywords(where="year < 1912", unit="document", hold="none", session="s")
     workspace.session_report("s", output=tmp_path / "report.md")
     text = (tmp_path / "report.md").read_text()
-    assert "was the author, and the mix of genre was held constant." in text
-    assert "was the document, and no metadata field was held constant." in text
+    assert "one author together as one independent observation. The mix of genre was held" in text
+    assert "took each document as one independent observation.\n" in text

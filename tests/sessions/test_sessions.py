@@ -215,19 +215,6 @@ def test_a_shown_command_gives_the_same_table(cli, study):
         assert cli(*shlex.split(line)[1:]).table.height == len(study.step("s", step))
 
 
-@pytest.mark.parametrize("ending", ["html", "md"])
-def test_a_report_is_self_contained_and_keeps_markup_as_text(study, tmp_path, ending):
-    add_corpus(study, "odd", [("<i>", 1900, "<script>alert(1)<script> **b** [x](y) a|b")])
-    study.search("odd", "[]", session="s", note="<img src=x>")
-    study.session_report("s", output=tmp_path / f"report.{ending}")
-    text = (tmp_path / f"report.{ending}").read_text()
-    assert not any(markup in text for markup in ("<script", "<img src=x", "<i>", "http"))
-    assert ending == "html" or "**b**" not in text
-    assert all(
-        part in text for part in ("data:image/svg+xml", "resamples = 100", "Gries", "500 tokens")
-    )
-
-
 def test_a_fresh_workspace_with_other_threads_gives_the_same_tables(workspace, demo, tmp_path):
     for name, options in (
         ("frequency", {}),

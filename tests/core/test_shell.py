@@ -9,6 +9,7 @@ from workbench.core.shell import shell_line
 from workbench.query.parser import parse
 from workbench.query.quotes import with_single_quotes
 from workbench.query.tree import Text, nodes
+from workbench.sessions.wording import command_line
 
 PIECES = [*"\"'|&<>^();,@#{}[]*= é", "word", "%c", "--flag", r"\."]
 PROGRAM = "import json, sys; print(json.dumps(sys.argv[1:]))"
@@ -28,6 +29,14 @@ def test_this_systems_shell_passes_every_word_on_unchanged(tmp_path):
     line = shell_line([sys.executable, "show.py", *words])
     printed = subprocess.run(line, shell=True, cwd=tmp_path, capture_output=True, check=True)
     assert json.loads(printed.stdout) == words
+
+
+def test_a_copied_step_has_no_double_quotes_for_powershell_to_remove():
+    step = {"corpus": "c", "variant": ['a=[lemma="will"]', 'b="shall"'], "where": "g = 'x'"}
+    assert command_line("frequency", step, platform="win32") == (
+        """workbench frequency c --variant "a=[lemma='will']" --variant "b='shall'" """
+        """--where "g = 'x'\""""
+    )
 
 
 def test_cql_means_the_same_with_single_quotes():

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from workbench.core.commands import Command, commands
 from workbench.core.errors import WorkbenchError
-from workbench.core.shell import STOP_PARSING
 from workbench.core.version import VERSION
 from workbench.core.wording import unknown
 
@@ -133,7 +132,7 @@ def parse_arguments(words: list[str]) -> Request:
     general.add_argument("-h", "--help", action="store_true")
     general.add_argument("--version", action="version", version=f"workbench {VERSION}")
     general.add_argument("words", nargs=argparse.REMAINDER)
-    top = general.parse_args(words[1:] if words[:1] == [STOP_PARSING] else words)
+    top = general.parse_args(words)
     words = top.words
     if words[:1] == [DEMO]:
         top = general.parse_args(words[1:], top)

@@ -4,7 +4,6 @@ import re
 import shlex
 import sys
 
-STOP_PARSING = "--%"
 _PLAIN = re.compile(r"-{0,2}[^\W_][\w-]*|[^\W_][\w./\\-]*")
 # A doubled quote keeps cmd inside the quotes too. The other escapes are PowerShell's alone.
 _ESCAPES = str.maketrans({'"': '""', "\n": "`n", "\r": "`r"} | {s: f"`{s}" for s in "$`“”„"})

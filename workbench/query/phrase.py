@@ -11,13 +11,6 @@ from workbench.store.corpus import StoredCorpus
 _LONGEST_SPLIT_WORD = 20  # letters
 
 
-def is_phrase(text: str) -> bool:
-    """Whether the text has words, and none of the quotes and brackets of CQL."""
-    return bool(text.strip()) and not re.search(
-        r"""[\[\]"“”<>(){}=]|^\s*'[^']*'(?!\w)|^\s*step:\S""", text
-    )
-
-
 def _codes_of(corpus: StoredCorpus, word: str) -> Mask:
     words = corpus.lexicon["word"]
     return words.where(value_mask(words.values, [word], "c", as_words=True)) & corpus.lexicon.every
@@ -87,7 +80,3 @@ def word_query(corpus: StoredCorpus, word: str, *, is_one_token: bool = False) -
         known.append(" ".join(_any_spelling(corpus, piece)[0] for piece in pieces))
     known = known or [whole]
     return known[0] if len(known) == 1 else f"({' | '.join(known)})"
-
-
-def phrase_query(corpus: StoredCorpus, text: str) -> str:
-    return " ".join(word_query(corpus, word) for word in text.split())

@@ -1,12 +1,16 @@
 """A step as a command line, as a Python call, and as a list of its settings."""
 
-import shlex
+import sys
 from collections.abc import Iterator
 from typing import Any
 
 from workbench.core.commands import command
+from workbench.core.shell import shell_line
 from workbench.core.step import Option
 from workbench.engine.context import STEP
+from workbench.engine.query_text import is_sql_query
+from workbench.query.quotes import with_single_quotes
+from workbench.query.trees.text import is_tree_query
 
 
 def _settings(analysis: str, parameters: dict[str, Any]) -> Iterator[tuple[Option, Any]]:
@@ -30,20 +34,32 @@ def _needs_session(parameters: dict[str, Any]) -> bool:
     return any(STEP in text or "steps." in text for text in map(str, parameters.values()))
 
 
-def command_line(analysis: str, parameters: dict[str, Any], session: str | None = None) -> str:
-    """The command that runs the step, quoted for a POSIX shell."""
+def command_line(
+    analysis: str,
+    parameters: dict[str, Any],
+    session: str | None = None,
+    platform: str = sys.platform,
+) -> str:
+    """The command that runs the step, quoted for the shell of that platform."""
     words = ["workbench", *analysis.split()]
     for option, value in _given(analysis, parameters):
         for item in value if isinstance(value, list) else [value]:
             if option.switch:
                 words.append(option.flag if item else option.flag.replace("--", "--no-"))
-            elif option.positional:
-                words.append(str(item))
-            else:
-                words += [option.flag, str(item)]
+                continue
+            text = _for_powershell(option, str(item)) if platform == "win32" else str(item)
+            words += [text] if option.positional else [option.flag, text]
     if session and _needs_session(parameters):
         words += ["--session", session]
-    return shlex.join(words)
+    return shell_line(words, platform)
+
+
+def _for_powershell(option: Option, text: str) -> str:
+    """PowerShell 5 removes double quotes, so CQL gets single ones."""
+    query = text.partition("=")[2] if option.metavar.startswith("NAME=") else text
+    if not option.metavar.endswith(("QUERY", "CQL")) or is_sql_query(query) or is_tree_query(query):
+        return text
+    return text.removesuffix(query) + with_single_quotes(query)
 
 
 def python_call(analysis: str, parameters: dict[str, Any], session: str | None = None) -> str:

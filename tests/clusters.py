@@ -7,6 +7,10 @@ import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import pytest
+
+from tests.wine import UNDER_WINE
+
 
 @dataclass
 class Cluster:
@@ -18,6 +22,8 @@ class Cluster:
 @contextmanager
 def cluster(folder, size=2):
     """The processes run in `folder`, so a path relative to the test's means nothing to them."""
+    if UNDER_WINE:
+        pytest.skip("Dask waits for a tick of Windows' coarse clock, which Wine does not have")
     folder.mkdir()
     announced = folder / "scheduler.json"
     started = []

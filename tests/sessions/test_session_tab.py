@@ -55,7 +55,7 @@ async def test_a_rerun_follows_an_edit_and_marks_old_notes(workspace, opened):
         await user.press("f5", "down", "e")
         await user.fill(query="go|we")
         await user.press("escape")
-        assert "stale" in user.screen, user.screen
+        assert "stale" in user.screen
         assert "u Update" in user.screen
         await user.press("r", "escape")
         assert "stale" not in user.screen

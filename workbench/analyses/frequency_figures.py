@@ -5,22 +5,13 @@ import polars as pl
 
 from workbench.core.figure import Figure, Layer, Panel
 
-_GAP = 4  # usual steps between periods
-
-
-def _with_gaps(curve: pl.DataFrame) -> pl.DataFrame:
-    """An empty row before each long stretch without text, so that no line is drawn across it."""
-    step = pl.col("period").diff()
-    gaps = curve.filter(step > _GAP * step.median()).select("row", pl.col("period") - 1)
-    return pl.concat([curve, gaps], how="diagonal").sort("period")
-
 
 def frequency_figures(
     table: pl.DataFrame, keys: list[str], subject: str, size: int
 ) -> list[Figure]:
     """`keys` are the columns that tell curves apart. Types were rarefied to `size` hits."""
     rows = table.with_row_index("row")
-    curves = list(map(_with_gaps, rows.partition_by(keys, maintain_order=True) if keys else [rows]))
+    curves = rows.partition_by(keys, maintain_order=True) if keys else [rows]
 
     def panel(column: str, label: str, title: str = "") -> Panel:
         layers = [

@@ -1,15 +1,19 @@
 """What is done to the figures of every analysis, so that they can go into a paper."""
 
+import math
 import re
 from collections.abc import Iterator
+from itertools import pairwise
+from statistics import median
 
-from workbench.core.figure import PERIOD, Figure
+from workbench.core.figure import PERIOD, Figure, Layer
 from workbench.core.phrases import years
 from workbench.core.step import Parameters
 from workbench.engine.context import STEP, Context
 from workbench.engine.subcorpora import is_named, subcorpus_title
 from workbench.query.naming import query_name
 
+_GAP = 3  # usual steps between periods
 _NOT_PLAIN = re.compile(r"""["\[(\n]|^\s*(?:'|select\s)""", re.IGNORECASE)
 _STEP_REFERENCE = re.compile(rf"{STEP}[\w-]+")
 
@@ -33,8 +37,29 @@ def finish_figures(context: Context, parameters: Parameters, figures: list[Figur
             panel.title = spans.get(panel.title, panel.title)
             if panel.x_label == PERIOD and not panel.spans and not panel.x_ticks:
                 panel.spans = sorted(context.period_ends.items())
+            for layer in panel.layers:
+                _break_at_gaps(layer, dict(panel.spans))
         for layer in figure.layers():
             layer.label = named(layer.label)
+
+
+def _break_at_gaps(layer: Layer, period_ends: dict[int, int]) -> None:
+    """Put an empty point into each long stretch without text, so that no line crosses it."""
+    if (
+        layer.kind != "line"
+        or layer.texts
+        or len(layer.x) < 3
+        or not all(x in period_ends for x in layer.x)
+    ):
+        return
+    longest = _GAP * median(later - earlier for earlier, later in pairwise(layer.x))
+    for place in range(len(layer.x) - 1, 0, -1):
+        if layer.x[place] - period_ends[int(layer.x[place - 1])] > longest:
+            layer.x.insert(place, layer.x[place] - 1)
+            for values in filter(None, (layer.y, layer.low, layer.high)):
+                values.insert(place, math.nan)
+            if layer.rows:
+                layer.rows.insert(place, layer.rows[place])
 
 
 def _names(parameters: Parameters) -> Iterator[tuple[str, str]]:

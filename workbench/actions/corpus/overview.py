@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from workbench.actions.corpus.lines_overview import with_lines_overview
 from workbench.core.commands import command
 from workbench.core.figure import PERIOD, Figure, Layer, Panel
 from workbench.core.periods import Periods
@@ -13,6 +14,7 @@ from workbench.formats.reading import NOTES, Problem
 from workbench.query.values import quoted
 from workbench.store.corpus import StoredCorpus
 from workbench.store.designs import corpus_design
+from workbench.store.lines import holds_lines
 from workbench.store.statements import statement
 from workbench.store.unpacking import stored_table
 
@@ -113,8 +115,10 @@ def overview(context: Context, corpus: StoredCorpus, periods: str = "10") -> Res
         query = f"[{' & '.join(tests)}]"
         return search.run(context, search.parameters.parse({"corpus": corpus.name, "query": query}))
 
-    figures = _figures(corpus.name, spans, by_period, spelling, drawn)
-    return Result(tables, figures, line_sources={"tags": lines})
+    context.period_ends.update(zip(spans.first.tolist(), spans.last.tolist(), strict=True))
+    figures = _figures(corpus.name, by_period, spelling, drawn)
+    result = Result(tables, figures, line_sources={"tags": lines})
+    return with_lines_overview(context, corpus, result) if holds_lines(corpus) else result
 
 
 def _values(sizes: pl.DataFrame, field: pl.Series) -> pl.DataFrame:
@@ -244,11 +248,7 @@ def _bars(periods: list[int], rows: pl.DataFrame, height: str, label: str = "") 
 
 
 def _figures(
-    name: str,
-    spans: Periods,
-    by_period: pl.DataFrame,
-    spelling: pl.DataFrame,
-    fields: list[pl.DataFrame],
+    name: str, by_period: pl.DataFrame, spelling: pl.DataFrame, fields: list[pl.DataFrame]
 ) -> list[Figure]:
     if not (periods := by_period["period"].drop_nulls().to_list()):
         return []
@@ -267,7 +267,6 @@ def _figures(
         panels.append(Panel(layers=layers, title=values["field"][0], y_label="share of tokens"))
     for panel in panels:
         panel.x_label, panel.from_zero, panel.own_legend = PERIOD, True, True
-    panels = [panel.over(spans) for panel in panels]
     return [
         Figure(name="overview", title=f"The corpus {name}, by period", panels=panels, columns=1)
     ]

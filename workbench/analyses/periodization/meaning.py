@@ -279,6 +279,7 @@ def _map_figure(stages: Periods, mapped: pl.DataFrame) -> Figure:
                 x=part["x"].to_list(),
                 y=part["y"].to_list(),
                 texts=[word if n < _LABELS else "" for n, word in enumerate(part["word"])],
+                weights=part["hits"].to_list(),
                 table="map",
                 rows=part["index"].to_list(),
             )

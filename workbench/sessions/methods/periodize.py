@@ -26,7 +26,9 @@ _DISTANCES = {
 
 def describe(methods: MethodsText, options: Periodize, result: Result) -> None:
     measured = "the values of the series"
-    if options.corpus:
+    if options.word_counts is not None:
+        methods.say("The data were a table of words by period, whose periods were the units.")
+    if options.corpus or options.word_counts is not None:
         measured = listing(_MEASURES[measure] for measure in options.by)
     if {"meaning", "collexemes"} & set(options.by):
         measured += f", following {methods.cite(papers.PERIODIZATION)}"
@@ -56,6 +58,6 @@ def _number_of_stages(options: Periodize, result: Result) -> str:
         return "The number of stages was read off the scree plot, and was not tested."
     if not result["stages"]["tested"].any():
         return "The data were too few for a test of the number of stages."
-    if not options.corpus:
+    if not options.corpus and options.word_counts is None:
         return "A split was accepted if it exceeded the variation between the periods, at p < 0.01."
     return "A split was accepted if it passed a permutation test of whole units at the 1% level."

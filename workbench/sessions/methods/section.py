@@ -13,6 +13,8 @@ from workbench.sessions.entries import StepEntry
 from workbench.sessions.methods.material import describe_design, describe_material
 from workbench.sessions.methods.text import MethodsText
 from workbench.sessions.study import Study, analysis
+from workbench.store.line_facts import LineFacts
+from workbench.store.lines import holds_lines
 
 
 @dataclass
@@ -80,6 +82,8 @@ def _corpus_sentences(study: Study, name: str) -> str:
     corpus = study.folder.corpus(name)
     years = corpus.documents["year"].drop_nulls().sort()
     dated = f", dated {years[0]} to {years[-1]}" if len(years) else ""
+    if holds_lines(corpus):
+        return _lines_sentences(LineFacts.of(corpus.facts), f"The data in {name}", dated)
     sentences = (
         f"The corpus {name} has {counted(corpus.size, 'token')} in "
         f"{counted(corpus.documents.height, 'document')}{dated}."
@@ -88,3 +92,19 @@ def _corpus_sentences(study: Study, name: str) -> str:
     if pipeline.get("model", NO_MODEL) != NO_MODEL:
         sentences += f" It was annotated automatically with spaCy ({pipeline['model_name']})."
     return sentences
+
+
+def _lines_sentences(facts: LineFacts, subject: str, dated: str) -> str:
+    sentences = [
+        f"{subject} were {counted(facts.lines, 'concordance line')}{dated}, downloaded from a "
+        "corpus that was not available in full."
+    ]
+    if facts.all_hits and facts.all_hits > facts.lines:
+        sentences.append(f"They were a sample of {facts.all_hits:,} hits, and were scaled up.")
+    if facts.sizes is not None:
+        sentences.append(
+            "Rates were based on the sizes given for that corpus. As a concordance does not show "
+            "the texts without a hit, the tests and intervals of rates compared portions of the "
+            "corpus of known size, to which whole units were assigned at random."
+        )
+    return " ".join(sentences)

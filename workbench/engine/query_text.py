@@ -7,6 +7,7 @@ from workbench.core.errors import QueryError
 from workbench.core.wording import counted
 from workbench.engine.context import Context
 from workbench.query import tree
+from workbench.query.columns import token_attribute
 from workbench.query.parser import MAX_QUERY_LENGTH, parse
 from workbench.query.simple_search import STANDS_FOR, is_simple_search, simple_query
 from workbench.query.trees.text import is_tree_query
@@ -29,7 +30,7 @@ def searchable(context: Context, corpus: StoredCorpus, text: str) -> str:
     if is_tree_query(text):
         return text
     if not is_simple_search(text):
-        _check_for_lost_quotes(context, text)
+        _check_for_lost_quotes(context, corpus, text)
         return text
     cql = simple_query(corpus, text)
     try:
@@ -40,7 +41,7 @@ def searchable(context: Context, corpus: StoredCorpus, text: str) -> str:
     return cql
 
 
-def _check_for_lost_quotes(context: Context, text: str) -> None:
+def _check_for_lost_quotes(context: Context, corpus: StoredCorpus, text: str) -> None:
     """Windows PowerShell passes [lemma="word"] on as [lemma=word], which is valid CQL."""
     if '"' in text or not re.search(r"=\s*[^\W\d]\w*\s*[]&|)%]", text):
         return
@@ -50,19 +51,22 @@ def _check_for_lost_quotes(context: Context, text: str) -> None:
             continue
         if right.label or left.label or comparison.operator not in ("=", "!="):
             continue
+        if not token_attribute(corpus, left.name):
+            continue
         written = f"{left.name}{comparison.operator}"
         advice = (
             f"{right.name} has no quotes, so it is read as an attribute. To search for that text, "
             f"write [{written}'{right.name}']."
         )
-        if sys.platform != "win32":
-            context.note(advice)
-            continue
-        raise QueryError(
-            f"{advice} PowerShell removes double quotes from a query, and keeps single ones. "
-            f"To compare two attributes, write [{written}_.{right.name}].",
-            right.column,
-        )
+        is_attribute = bool(token_attribute(corpus, right.name))
+        if sys.platform == "win32":
+            advice += " PowerShell removes double quotes from a query, and keeps single ones."
+            if is_attribute:
+                advice += f" To compare two attributes, write [{written}_.{right.name}]."
+            raise QueryError(advice, right.column)
+        if not is_attribute and "_" not in right.name:  # text_year is a field
+            raise QueryError(advice, right.column)
+        context.note(advice)
 
 
 def note_if_none_is_left(context: Context, found: int, in_part: int, kept: int) -> None:

@@ -24,7 +24,8 @@ KIND = "word vectors"
 _VALUES_AT_ONCE = 1 << 22
 
 
-def _insert(connection: Connection, table: str, rows: pl.DataFrame) -> None:
+def insert(connection: Connection, table: str, rows: pl.DataFrame) -> None:
+    """Add rows to a table of a new model's schema _store."""
     connection.register("_rows", rows.to_arrow())
     connection.execute(f"INSERT INTO _store.{table} BY NAME FROM _rows")
     connection.unregister("_rows")
@@ -33,7 +34,7 @@ def _insert(connection: Connection, table: str, rows: pl.DataFrame) -> None:
 def write_words(connection: Connection, words: pl.DataFrame) -> None:
     """Start a model. The columns are those of _store.words in model_schema.sql, less `number`."""
     connection.execute(statement("model_schema"))
-    _insert(connection, "words", words.with_row_index("number"))
+    insert(connection, "words", words.with_row_index("number"))
     write_facts(connection, {"kind": KIND, "words": words["has_vector"].sum()})
 
 
@@ -41,7 +42,13 @@ def write_counts(
     connection: Connection, contexts: pl.DataFrame, counts: "csr_array", weights: Floats
 ) -> None:
     """`weights` has a value for each stored cell of `counts`."""
-    _insert(connection, "contexts", contexts.with_row_index("number"))
+    insert(connection, "contexts", contexts.with_row_index("number"))
+    for part, cells in cells_of(counts):
+        insert(connection, "counts", cells.with_columns(weight=weights[part]))
+
+
+def cells_of(counts: "csr_array") -> Iterator[tuple[slice, pl.DataFrame]]:
+    """The stored cells in runs: their places in `counts.data`, and target, context and count."""
     for part in slices(counts.nnz, _VALUES_AT_ONCE):
         progress("Storing counts", part.start, counts.nnz)
         lengths = np.diff(counts.indptr.clip(part.start, part.stop))
@@ -49,9 +56,8 @@ def write_counts(
             "target": np.repeat(np.arange(counts.shape[0], dtype=np.int32), lengths),
             "context": counts.indices[part],
             "count": counts.data[part],
-            "weight": weights[part],
         }
-        _insert(connection, "counts", pl.DataFrame(cells))
+        yield part, pl.DataFrame(cells)
 
 
 def write_vectors(connection: Connection, words: pl.Series, vectors: Floats) -> None:

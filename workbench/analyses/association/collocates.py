@@ -1,15 +1,18 @@
 """Rank the words that occur near a query's hits, or depend on them."""
 
+from collections.abc import Mapping
 from itertools import pairwise
-from typing import Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 import polars as pl
-from pydantic import model_validator
+from pydantic import BeforeValidator, model_validator
 
+from workbench.analyses.association.collocates_wording import LOG_DICE, collocates_finding
 from workbench.analyses.association.collostructions import Cells, StrengthOptions
-from workbench.core.arrays import Ints, Mask, covered, distinct, is_in_sorted, region_of, spans
-from workbench.core.errors import WorkbenchError
+from workbench.analyses.association.relations import Links, Parses
+from workbench.core.arrays import Ints, Mask, covered, distinct, is_in_sorted, region_of
+from workbench.core.finding import leads_with
 from workbench.core.result import Result, Row
 from workbench.core.step import option
 from workbench.core.task import checkpoint, in_parallel
@@ -17,7 +20,7 @@ from workbench.engine.annotated import annotated_documents
 from workbench.engine.context import Context
 from workbench.engine.counts import code_counts
 from workbench.engine.fillers import default_attribute
-from workbench.engine.options import PeriodOptions, QueryOptions
+from workbench.engine.options import PeriodOptions, QueryOptions, joined_names
 from workbench.engine.ranking_figure import ranking_figure
 from workbench.engine.selection import (
     Selection,
@@ -26,10 +29,11 @@ from workbench.engine.selection import (
     select,
 )
 from workbench.engine.timeline import timeline
+from workbench.engine.word_choice import WORD_CLASS_HELP, class_codes, punctuation_codes
 from workbench.query.hits import Hits
-from workbench.query.values import value_mask
 from workbench.stats.association import dispersion, log_dice
 from workbench.stats.inference.counts import Counts
+from workbench.store.corpus import StoredCorpus
 
 MAX_WINDOW = 200
 _HITS_AT_ONCE = 50_000
@@ -41,6 +45,10 @@ class Collocates(QueryOptions, PeriodOptions, StrengthOptions):
     as the windows are, and near 1 if it is all in one.
     """
 
+    main_options = ("query", "window", "word_class", "where")
+    former_defaults: ClassVar[Mapping[str, Any]] = {"punctuation": True}
+    papers = (LOG_DICE,)
+
     window: int = option(5, "Tokens on each side of the hit.", metavar="N", ge=0, le=MAX_WINDOW)
     left: int | None = option(
         None, "Tokens to the left. Default: --window.", metavar="N", ge=0, le=MAX_WINDOW
@@ -51,11 +59,16 @@ class Collocates(QueryOptions, PeriodOptions, StrengthOptions):
     relation: str | None = option(
         None,
         "In place of a window: the slot's dependents with this label (amod, 'nsubj|dobj', '.*'), "
-        "its head (head), or its head where it has this label (head:dobj).",
+        "its head (head), or its head where it has this label (head:dobj). prep_of and "
+        "head:prep_of lead through a preposition.",
         metavar="DEP",
+    )
+    word_class: Annotated[str | None, BeforeValidator(joined_names)] = option(
+        None, WORD_CLASS_HELP, metavar="CLASSES", pick="word_classes"
     )
     by_period: bool = option(False, "Make one list for each period.")
     within_sentence: bool = option(False, "End windows at sentence boundaries.", rare=True)
+    punctuation: bool = option(False, "List punctuation marks too.", rare=True)
     min_count: int = option(
         1, "List only collocates with at least this count.", metavar="N", rare=True, ge=1
     )
@@ -85,41 +98,30 @@ def _windows(hits: Hits, options: Collocates) -> tuple[Ints, Ints]:
     )
 
 
-def _relatives(hits: Hits, options: Collocates) -> tuple[Ints, Ints]:
-    """Pairs of a token in the slot and a token that stands in the relation to it."""
-    corpus, relation = hits.corpus, str(options.relation)
-    own, heads = distinct(hits.slot(options.slot)), corpus.heads
-    own = own[own >= 0]
-    upward = relation == "head" or relation.startswith("head:")
-    label = ".*" if relation == "head" else relation.removeprefix("head:").removeprefix("child:")
-    labels = corpus.lexicon["dep"]
-    named = value_mask(labels.values, [label], "")
-    if not named.any():
-        raise WorkbenchError(
-            f"No dependency is called '{label}'. There are: {' '.join(sorted(labels.values))}"
-        )
-    dependents = own
-    if not upward:
-        sentences = distinct(region_of(corpus.sentence_edges, own))
-        dependents = spans(corpus.sentence_edges[sentences], corpus.sentence_edges[sentences + 1])
-    dependents = dependents[
-        labels.where(named).take(corpus.codes.take(dependents)) & (heads.take(dependents) != 0)
-    ]
-    governors = dependents + heads.take(dependents)
-    if upward:
-        return dependents, governors
-    ours = np.isin(governors, own)
-    return governors[ours], dependents[ours]
+def _slot_tokens(hits: Hits, options: Collocates) -> Ints:
+    own = distinct(hits.slot(options.slot))
+    return own[own >= 0]
 
 
-def _neighbours(hits: Hits, documents: Mask, options: Collocates) -> tuple[Ints, Ints]:
+def _relatives(hits: Hits, options: Collocates) -> Links:
+    return Parses(hits.corpus, _slot_tokens(hits, options)).named(str(options.relation))
+
+
+def listed_codes(corpus: StoredCorpus, options: Collocates) -> Mask:
+    """The codes of the tokens that can be collocates."""
+    wanted = class_codes(corpus, options.word_class)
+    if options.punctuation or "PUNCT" in (options.word_class or "").upper():
+        return wanted
+    return wanted & ~punctuation_codes(corpus)
+
+
+def neighbours(hits: Hits, documents: Mask, options: Collocates) -> tuple[Ints, Ints]:
     """The positions that count as near a hit, and those that are left out as the hits' own.
 
     Both lie in `documents`, so a window ends where a chosen speaker's turn does.
     """
     if options.relation:
-        own = distinct(hits.slot(options.slot))
-        own, near = own[own >= 0], distinct(_relatives(hits, options)[1])
+        own, near = _slot_tokens(hits, options), distinct(_relatives(hits, options).related)
     else:
         starts, stops = _windows(hits, options)
         own, near = (
@@ -131,33 +133,39 @@ def _neighbours(hits: Hits, documents: Mask, options: Collocates) -> tuple[Ints,
     return near[~is_in_sorted(near, own)], own
 
 
-def _table(selection: Selection, attribute: str, options: Collocates) -> pl.DataFrame:
+def blocks_of(hits: Hits) -> list[Hits]:
+    """The hits in blocks that end between documents, which no window crosses."""
+    of_hit = hits.corpus.whole.document_of(hits.start)
+    firsts = np.searchsorted(of_hit, of_hit[::_HITS_AT_ONCE]).tolist()
+    return [hits.take(slice(a, b)) for a, b in pairwise([*sorted({0, *firsts}), len(hits)])]
+
+
+def _table(selection: Selection, attribute: str, wanted: Mask, options: Collocates) -> pl.DataFrame:
     selection.require_size()
     corpus, hits = selection.corpus, selection.hits
     words = corpus.lexicon[attribute]
     whole = corpus.whole  # whose documents are not cut at regions
-    shape = whole.documents.height, len(words.values)
+    # All tokens that are not wanted count as one more word, so that the sizes include them.
+    unlisted = len(words.values)
+    of_code = np.where(wanted, words.ids, unlisted)
+    shape = whole.documents.height, unlisted + 1
 
-    def count(rows: slice) -> tuple[Counts, Ints]:
-        near, own = _neighbours(hits.take(rows), selection.documents, options)
-        pairs = whole.document_of(near), words.ids.take(corpus.codes.take(near))
-        return Counts.of_pairs(*pairs, shape), words.ids.take(corpus.codes.take(own))
+    def count(block: Hits) -> tuple[Counts, Ints]:
+        near, own = neighbours(block, selection.documents, options)
+        pairs = whole.document_of(near), of_code.take(corpus.codes.take(near))
+        return Counts.of_pairs(*pairs, shape), of_code.take(corpus.codes.take(own))
 
-    # Blocks end between documents, which no window crosses.
-    of_hit = whole.document_of(hits.start)
-    firsts = np.searchsorted(of_hit, of_hit[::_HITS_AT_ONCE]).tolist()
-    cuts = [*sorted({0, *firsts}), len(hits)]
-    parts = in_parallel(count, [slice(a, b) for a, b in pairwise(cuts)])
+    parts = in_parallel(count, blocks_of(hits))
     documents, ids, counts = (
         np.concatenate([getattr(part, name) for part, _ in parts])
         for name in ("rows", "features", "counts")
     )
     observed = np.bincount(ids, counts, shape[1]).astype(np.int64)
-    totals = np.bincount(words.ids, code_counts(corpus, selection.documents), shape[1]).astype(
+    totals = np.bincount(of_code, code_counts(corpus, selection.documents), shape[1]).astype(
         np.int64
     )
     outside = totals - np.bincount(np.concatenate([own for _, own in parts]), minlength=shape[1])
-    listed = np.flatnonzero(observed >= options.min_count)
+    listed = np.flatnonzero(observed[:unlisted] >= options.min_count)
     near = int(observed.sum())
     cells = Cells(
         words.values.gather(listed),
@@ -192,11 +200,15 @@ def _table(selection: Selection, attribute: str, options: Collocates) -> pl.Data
     return table.sort(-pl.col("log_dice").round_sig_figs(9), "word")
 
 
+@leads_with(collocates_finding)
 def run(context: Context, options: Collocates) -> Result:
     selection = select(context, options)
     corpus = selection.corpus
     attribute = default_attribute(corpus, options.attribute)
     needed = [attribute, "head"] if options.relation else [attribute]
+    if options.word_class:
+        needed.append("upos")
+    wanted = listed_codes(corpus, options)
     selection = selection.in_documents(annotated_documents(context, corpus, needed))
     periods = None
     if options.by_period or options.periods:
@@ -206,7 +218,7 @@ def run(context: Context, options: Collocates) -> Result:
     def keyed(part: tuple[dict[str, object], Selection]) -> pl.DataFrame:
         checkpoint()
         keys, own = part
-        table = _table(own, attribute, options)
+        table = _table(own, attribute, wanted, options)
         labelled = table.with_columns(pl.lit(value).alias(key) for key, value in keys.items())
         return labelled.select(*table.columns[:3], *keys, *table.columns[3:])
 
@@ -221,23 +233,26 @@ def run(context: Context, options: Collocates) -> Result:
         part = next(
             part for keys, part in parts if all(row[key] == value for key, value in keys.items())
         )
-        return _lines(part, attribute, row["word"], options)
+        return collocate_lines(part, attribute, row["word"], options)
 
     split = next(iter(parts[0][0]), None)
     return Result(
         {"collocates": table},
         ranking_figure(table, "collocates", "log_dice", split),
         line_sources={"collocates": lines},
+        facts={"hits": sum(len(part.hits) for _, part in parts)},
     )
 
 
-def _lines(selection: Selection, attribute: str, word: str, options: Collocates) -> Result:
+def collocate_lines(selection: Selection, attribute: str, word: str, options: Collocates) -> Result:
     """One line for each occurrence of the collocate, on the first hit that it is near."""
     corpus, hits = selection.corpus, selection.hits
-    near = _neighbours(hits, selection.documents, options)[0]
-    near = near[corpus.lexicon[attribute].codes_with([word]).take(corpus.codes.take(near))]
+    near = neighbours(hits, selection.documents, options)[0]
+    wanted = corpus.lexicon[attribute].codes_with([word]) & listed_codes(corpus, options)
+    near = near[wanted.take(corpus.codes.take(near))]
     if options.relation:
-        own, related = _relatives(hits, options)
+        links = _relatives(hits, options)
+        own, related = links.own, links.related
         order = np.argsort(related, kind="stable")
         slots = hits.slot(options.slot)
         by_slot = np.argsort(slots, kind="stable")

@@ -21,12 +21,12 @@ def named_model(context: Context, name: str) -> ModelFiles:
     return files
 
 
-def places_at(corpus: StoredCorpus, positions: Ints) -> list[Place]:
-    """Each token with as much of its sentence as a model can read, in the original spacing."""
+def places_at(corpus: StoredCorpus, positions: Ints, reach: int = MAX_PIECES) -> list[Place]:
+    """Each token with up to `reach` tokens of its sentence on each side, spaced as written."""
     edges = corpus.sentence_edges
     sentences = region_of(edges, positions)
-    starts = np.maximum(edges[sentences], positions - MAX_PIECES)
-    stops = np.minimum(edges[sentences + 1], positions + 1 + MAX_PIECES)
+    starts = np.maximum(edges[sentences], positions - reach)
+    stops = np.minimum(edges[sentences + 1], positions + 1 + reach)
     # A part of a word such as Italian nel cannot be shown alone, so the whole word stands for it.
     written = widened(Hits(corpus, positions, positions))
     words = running_text(corpus, written.start, written.end + 1)

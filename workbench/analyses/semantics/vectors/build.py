@@ -35,6 +35,7 @@ class Build(Step):
     SQL can read MODEL.cooccurrences, MODEL.vectors and MODEL.words.
     """
 
+    main_options = ("model", "preset", "where")
     positional = ("corpus", "model")
     papers = (PERIODIZATION, TOKEN_SPACES)
 

@@ -1,0 +1,1 @@
+"""Change of meaning: which words are used differently in later periods, and how."""

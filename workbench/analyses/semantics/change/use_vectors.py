@@ -1,0 +1,138 @@
+"""A vector for each use of a word: from the words around it, or from a language model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from workbench.analyses.semantics.change.period_counts import ContextWords
+from workbench.analyses.semantics.change.uses import DatedText, Uses, codes_around, lots
+from workbench.core.arrays import Floats, Ints, changes, unit
+from workbench.core.task import in_parallel
+from workbench.engine.context import Context
+from workbench.stats.blas import slices
+from workbench.stats.inference.design import numbered
+from workbench.stats.shift import group_means
+
+WINDOW = 10
+MODEL_WINDOW = 16
+_HALF_WEIGHT_SHARE = 3e-4  # a context word with this share of the text has half the weight
+_BACKGROUND_TOKENS = 300_000
+_FEWEST_FOR_A_MEAN = 10  # of a word's tokens in the background
+_FEWEST_FOR_A_BLOCK = 30  # tokens in the background; a block with so many gets half its own offset
+_USES_AT_ONCE = 20_000
+
+
+class CountVectors:
+    """A use is the weighted sum of its context words' vectors, scaled to length 1.
+
+    A context at the distance k, with the share p of the text, has the weight a / (a + p) / sqrt(k).
+    What all words of a block have in common, such as an author's or a period's style, is then
+    subtracted, since it is no change of any one word.
+    """
+
+    def __init__(self, text: DatedText, contexts: ContextWords, seed: int) -> None:
+        self._text, self.contexts = text, contexts
+        frequency = contexts.side.words["frequency"].to_numpy()
+        weights = _HALF_WEIGHT_SHARE / (_HALF_WEIGHT_SHARE + frequency / frequency.sum())
+        self._weighted = (contexts.vectors * weights[:, None]).astype(np.float32)
+        self._offsets, self._offset_of_block, self.centre = self._background(seed)
+
+    def _in_context(self, positions: Ints) -> Floats:
+        from scipy.sparse import csr_array
+
+        offsets, codes = codes_around(self._text.corpus, positions, WINDOW)
+        words = self.contexts.side.of_code.take(codes)
+        known = words >= 0
+        nearness = np.broadcast_to(np.abs(offsets).astype(np.float32) ** -0.5, words.shape)
+        edges = np.append(0, np.cumsum(known.sum(axis=1))).astype(np.int32)
+        shape = len(positions), len(self._weighted)
+        return unit(csr_array((nearness[known], words[known], edges), shape) @ self._weighted)
+
+    def _background(self, seed: int) -> tuple[Floats, Ints, Floats]:
+        """The offsets, the row of each block's offset in them, and the mean of all uses.
+
+        An offset is how the uses in a block differ from their words' means. A block with little
+        text has, or is drawn towards, the offset of its period and stratum.
+        """
+        text, corpus, blocks = self._text, self._text.corpus, self._text.blocks
+        sizes = corpus.document_sizes * text.documents
+        ends = np.cumsum(sizes)
+        drawn = np.random.default_rng(seed).choice(
+            ends[-1], min(ends[-1], _BACKGROUND_TOKENS), False
+        )
+        drawn.sort()
+        documents = np.searchsorted(ends, drawn, side="right")
+        positions = corpus.document_edges[1:].take(documents) - (ends.take(documents) - drawn)
+        words = self.contexts.side.of_code.take(corpus.codes.take(positions))
+        kept = (words >= 0) & (np.bincount(words + 1).take(words + 1) >= _FEWEST_FOR_A_MEAN)
+        cells = numbered(blocks.groups, blocks.strata)
+        offsets = np.zeros((cells.max() + 1, self._weighted.shape[1]), np.float32)
+        if not kept.any():
+            return offsets, cells, offsets[0]
+        positions, words = positions[kept].astype(np.int32), words[kept]
+        parts = slices(len(positions), _USES_AT_ONCE)
+        vectors = np.concatenate(in_parallel(lambda part: self._in_context(positions[part]), parts))
+        centre = vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
+        seen, _, word_means = group_means(words, vectors)
+        vectors -= word_means[np.searchsorted(seen, words)]
+
+        def shrunk(counts: Ints) -> Floats:
+            return np.asarray(counts / (counts + _FEWEST_FOR_A_BLOCK), np.float32)[:, None]
+
+        own = blocks.of_document.take(documents[kept])
+        seen, counts, means = group_means(cells.take(own), vectors)
+        offsets[seen] = means * shrunk(counts)
+        seen, counts, means = group_means(own, vectors)
+        large = counts >= _FEWEST_FOR_A_BLOCK
+        shared = offsets[cells.take(seen[large])]
+        of_large = shared + (means[large] - shared) * shrunk(counts[large])
+        cells[seen[large]] = len(offsets) + np.arange(len(of_large))
+        return np.concatenate([offsets, of_large]), cells, centre
+
+    def __call__(self, positions: Ints) -> Floats:
+        blocks = self._text.blocks.of_document.take(self._text.corpus.document_of(positions))
+        vectors = self._in_context(positions)
+        vectors -= self._offsets[self._offset_of_block.take(blocks)]
+        return vectors
+
+
+def spread_over_units(text: DatedText, uses: Uses, most: int, seed: int) -> Uses:
+    """Up to `most` uses of each word in each period, taken from the blocks in turn."""
+
+    def turns(groups: Ints, order: Ints) -> Ints:
+        """The place of each item in its group, from an order in which the groups lie together."""
+        places = np.arange(len(order))
+        firsts = np.maximum.accumulate(np.where(changes(groups.take(order)), places, 0))
+        return np.asarray((places - firsts).take(np.argsort(order)))
+
+    words = np.repeat(np.arange(len(uses.edges) - 1), np.diff(uses.edges))
+    blocks = text.blocks.of_document.take(text.corpus.document_of(uses.positions))
+    chance = lots(uses.positions, seed + 1)
+    by_block, by_period = numbered(words, blocks), numbered(words, text.blocks.groups.take(blocks))
+    in_block = turns(by_block, np.lexsort([chance, by_block]))
+    kept = turns(by_period, np.lexsort([chance, in_block, by_period])) < most
+    return Uses(uses.positions[kept], np.append(0, np.cumsum(kept)).take(uses.edges))
+
+
+class ModelVectors:
+    """A use is the last layer's vector of the word in its sentence, scaled to length 1.
+
+    The model reads the lemma in the word's place. Otherwise the vectors would differ by inflection
+    and spelling as much as by meaning (Laicher et al. 2021).
+    """
+
+    def __init__(
+        self, context: Context, text: DatedText, attribute: str, model: str, uses: Uses
+    ) -> None:
+        from workbench.analyses.language_models.contextual import named_model, places_at
+        from workbench.neural.transformer import load_transformer
+
+        transformer = load_transformer(named_model(context, model), predicting=False)
+        self._positions = np.sort(uses.positions)
+        forms = text.corpus.texts(attribute, self._positions)
+        places = places_at(text.corpus, self._positions, MODEL_WINDOW)
+        places = [replace(place, word=form) for place, form in zip(places, forms, strict=True)]
+        self._vectors = unit(transformer.vectors(places, masked=False))
+
+    def __call__(self, positions: Ints) -> Floats:
+        return self._vectors[np.searchsorted(self._positions, positions)]

@@ -66,7 +66,7 @@ def test_options(workspace):
     ],
 )
 def test_relations_agree_with_sql(workspace, demo, relation, sql):
-    result = demo.collocates('"war"', relation=relation)
+    result = demo.collocates('"war"', relation=relation, punctuation=True)
     found = {word.lower(): count for word, count in result.table["word", "observed"].rows()}
     assert found == dict(workspace.sql(sql).rows())
     assert len(result.lines(0)) == result.table["observed"][0]

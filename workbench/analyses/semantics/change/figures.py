@@ -10,7 +10,7 @@ from workbench.core.figure import PERIOD, Figure, Layer, Panel
 from workbench.stats.vector_space import fixed_signs
 
 _RANKED = 20
-_DRAWN_NEIGHBOURS = 8  # of those gained, and of those lost
+_DRAWN_NEIGHBOURS = 6  # of those gained, and of those lost
 _NEAREST_TO_A_PERIOD = 3
 
 
@@ -86,7 +86,7 @@ def path_among_neighbours(history: History, neighbours: pl.DataFrame) -> list[Fi
     x, y = (own @ plane).T.tolist()
     word, labels = history.word.names[0], history.steps.periods.labels()
     ends = [3.0 if step in (min(steps), max(steps)) else 1.0 for step in steps]
-    layers += [
+    path = [
         Layer(kind="arrows", x=x[:-1], y=y[:-1], x2=x[1:], y2=y[1:], label=word),
         Layer(
             kind="points",
@@ -99,5 +99,7 @@ def path_among_neighbours(history: History, neighbours: pl.DataFrame) -> list[Fi
             rows=list(steps),
         ),
     ]
-    panel = Panel(layers=layers, x_label="from the old use to the new", y_label="other differences")
+    panel = Panel(
+        layers=path + layers, x_label="from the old use to the new", y_label="other differences"
+    )
     return [Figure(name="path", title=f"The path of {word} among its neighbours", panels=[panel])]

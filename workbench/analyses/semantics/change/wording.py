@@ -29,7 +29,8 @@ def change_finding(result: Result, options: "MeaningChange") -> Finding:
     between = f"between {facts['early']} and {facts['late']}"
     if "contexts" in result.names:
         claim, detail = _of_one_word(result, between)
-        first = "contexts" if result.table["significant"][0] and len(result["contexts"]) else "path"
+        telling = [name for name in ("neighbours", "contexts") if len(result[name])]
+        first = telling[0] if telling and result.table["significant"][0] else "path"
         return Finding(claim, detail, first, _COLUMNS)
     tested = result.table.drop_nulls("significant")
     caveats = []
@@ -68,9 +69,16 @@ def _of_one_word(result: Result, between: str) -> tuple[str, str]:
     )
     if not row["significant"]:
         return f"No clear change was found in the use of {word} {between} ({numbers}).", ""
-    clauses = []
-    for direction, adverb in ((GAINED, "more"), (LOST, "less")):
-        if words := first_words(result["contexts"].filter(direction=direction)["context"]):
-            clauses.append(f"{adverb} often near {words}")
-    detail = f"Later it occurs {', and '.join(clauses)}." if clauses else ""
-    return f"The use of {word} changed {between} ({numbers}).", detail
+    return f"The use of {word} changed {between} ({numbers}).", _how(result)
+
+
+def _how(result: Result) -> str:
+    """By its neighbours or, if those stayed the same, by its contexts."""
+    for table, phrases in (
+        ("neighbours", {LOST: "moved away from", GAINED: "came closer to"}),
+        ("contexts", {LOST: "lost the contexts", GAINED: "gained the contexts"}),
+    ):
+        words = {key: first_words(result[table].filter(direction=key)[:, 0]) for key in phrases}
+        if clauses := [f"{phrases[key]} {words[key]}" for key in phrases if words[key]]:
+            return f"It {', and '.join(clauses)}."
+    return ""

@@ -22,7 +22,7 @@ def corpus(workspace):
         ('[pos="MD" "be"', 11, "Expected ]"),
         ('[pos="MD"] [', 13, "ends too soon"),
         ('"a" "b', 5, "never closed"),
-        ("[pos=MD]", 6, "no attribute 'MD'"),
+        ("[pos=MD]", 6, "write [pos='MD']"),
         ('[] [lema="x"]', 5, "Did you mean 'lemma'? Choose from: word, lemma, pos, upos"),
         ('[dep="x"]', 2, "has no dependency parses"),
         ("[word=“x”]", 7, "typographic"),

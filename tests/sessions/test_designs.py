@@ -73,4 +73,4 @@ def test_the_methods_paragraph_states_the_design(workspace, corpus, tmp_path):
     workspace.session_report("s", output=tmp_path / "report.md")
     text = (tmp_path / "report.md").read_text()
     assert "one author together as one independent observation. The mix of genre was held" in text
-    assert "took each document as one independent observation.\n" in text
+    assert "took each document as one independent observation. No property of the" in text

@@ -136,7 +136,7 @@ class _Sheet:
         columns = min(self._figure.columns, len(self._panels))
         longest = max((len(tick) for panel in self._panels for tick in panel.y_ticks), default=0)
         if longest:
-            columns = min(columns, int(self._width / (1.2 + longest * 8 * _LETTER_WIDTH)))
+            columns = min(columns, int(self._width / (1.0 + longest * 8 * _LETTER_WIDTH)))
         if any(panel.square and panel.point_labels() for panel in self._panels):
             columns = min(columns, int(self._width / _MAP_WIDTH))
         return max(columns, 1)

@@ -26,9 +26,9 @@ from workbench.output.figures import TEXT_WIDTH, rendered
 from workbench.output.text import printable, printable_lines
 
 _TEXT_HEIGHT = 8.8  # inches that a figure may take, with room for its caption
-_LETTER = 0.064  # inches, in a table
+_LETTER, _BOLD_LETTER = 0.076, 0.086  # inches in a table, even where Arial is missing
 _CELL_MARGINS = 0.17
-_KEPT_ROWS = 25  # a table with no more rows stays on one page
+_KEPT_ROWS = 15  # a table with no more rows stays on one page
 _PROPERTY_LENGTH = 255
 _ROLES = {"text": "Normal", "finding": "Finding", "remark": "Remark", "reference": "Bibliography"}
 
@@ -98,8 +98,8 @@ def _set_up(document: Any, title: str) -> None:
     style("Remark", 9.5, 4)
     style("toc 1", 11, 2)
     style("Code", 8.5, 6).font.name = "Consolas"
-    cells = style("Table Text", 9, 1)
-    cells.font.name, cells.paragraph_format.line_spacing = "Calibri", 1
+    cells = style("Table Text", 8.5, 1)
+    cells.font.name, cells.paragraph_format.line_spacing = "Arial", 1
     hanging = style("Bibliography", 10, 4).paragraph_format
     hanging.left_indent, hanging.first_line_indent = Cm(1), Cm(-1)
 
@@ -149,11 +149,11 @@ def _picture(document: Any, picture: Picture) -> None:
 
 def _column_widths(table: Table) -> list[float]:
     """In inches. Where the table is too wide, the widest columns are narrowed, and wrap."""
-    columns = zip(table.headers, *table.cells, strict=True)
-    wanted = [
-        _CELL_MARGINS + _LETTER * max(map(len, [*header.split(), *cells]), default=1)
-        for header, *cells in columns
-    ]
+    wanted = []
+    for header, *cells in zip(table.headers, *table.cells, strict=True):
+        longest_word = max(map(len, header.split()), default=1)
+        longest_cell = max(map(len, cells), default=1)
+        wanted.append(_CELL_MARGINS + max(_BOLD_LETTER * longest_word, _LETTER * longest_cell))
     room = TEXT_WIDTH
     for number, width in enumerate(sorted(wanted)):
         widest = room / (len(wanted) - number)

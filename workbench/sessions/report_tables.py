@@ -13,7 +13,7 @@ _LINE = ["before", "text", "after"]
 _BESIDE_LINES = ["variant", "label", "cluster", "similarity"]  # shown where a concordance has them
 _RANKED = ("word", "feature", "lemma")
 _PARTS = ("group", "period", "stage", "relation")
-_CONTEXT = 36  # characters on each side of a hit, so that a line fits on a page
+_CONTEXT = 32  # characters on each side of a hit, so that a line fits on a page
 _WHOLE_SERIES = 3  # a series over time is shown whole if it has up to this many times the rows
 _MOST_COLUMNS = 9
 

@@ -144,5 +144,9 @@ def describe_design(methods: MethodsText, options: Parameters, result: Result) -
             f"There were too few values of {options.unit}, so tests and intervals took each "
             "document as one observation, and describe only these texts."
         )
-    if held := noted(result, r"Held constant: (.+)\."):
+    if not methods.sentences:
+        return
+    if held := noted(result, r"(?:Held constant:|\w+ is the mean at a constant mix of) (.+)\."):
         methods.say(f"The mix of {listing(group_names(held))} was held constant.")
+    else:
+        methods.say("No property of the texts was held constant.")

@@ -1,5 +1,6 @@
 """The methods section: the corpora, and for each step what was searched and how it was analysed."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
@@ -43,10 +44,12 @@ def methods_section(
         if step.name in sections or step.analysis != "search"
     ]
     opening = [_corpus_sentences(study, name) for name in corpora]
-    designs = {tuple(each.design) for each in described if each.design}
-    has_one_design = len(designs) == 1
-    if has_one_design:
-        opening += designs.pop()
+    designs = Counter(" ".join(each.design) for each in described if each.design)
+    usual = designs.most_common(1)[0][0] if designs else ""
+    if len(designs) > 1:
+        opening.append(f"Unless stated otherwise, {usual[0].lower()}{usual[1:]}")
+    elif designs:
+        opening.append(usual)
     paragraphs = [" ".join([*opening, f"All results were computed with workbench {VERSION}."])]
     for each in described:
         first = next(other for other in described if other.method == each.method)
@@ -54,7 +57,7 @@ def methods_section(
         if method and first is not each:
             method = [f"The method was as for {first.name}."]
         label = f"{each.name[0].upper()}{each.name[1:]}."
-        design = [] if has_one_design else each.design
+        design = [] if " ".join(each.design) == usual else each.design
         paragraphs.append(" ".join([label, *each.material, *method, *design]))
     papers = {paper for each in described for paper in each.papers}
     return paragraphs, sorted(papers, key=str.casefold)

@@ -85,7 +85,7 @@ def _slope_of_residuals(fit: CellFit, time: Floats, units_vary: bool) -> _Estima
         if freedom < 1:
             return None
         variance = max(variance, by_units)
-        blocks = _blocks_of_periods(cells.by_period(fit.information))[cells.periods]
+        blocks = blocks_of_periods(cells.by_period(fit.information))[cells.periods]
         by_blocks, block_freedom = _score_variance(fit, residuals, contrast, blocks)
         if 1 <= block_freedom < freedom:
             by_chance = chdtri(block_freedom, LASTING_BURSTS_LEVEL) / block_freedom
@@ -94,7 +94,7 @@ def _slope_of_residuals(fit: CellFit, time: Floats, units_vary: bool) -> _Estima
     return _Estimate(slope, variance**0.5 / total, freedom)
 
 
-def _blocks_of_periods(information: Floats) -> Ints:
+def blocks_of_periods(information: Floats) -> Ints:
     """Cut the periods into up to BLOCKS runs that have about equal shares of the information."""
     middles = (information.cumsum() - information / 2) / information.sum()
     return np.unique((middles * BLOCKS).astype(int).clip(0, BLOCKS - 1), return_inverse=True)[1]

@@ -34,11 +34,15 @@ def simulated_contexts(rng, slopes, setting):
         log_odds = slope * (years - midpoint) + in_all + noise + rng.normal(0, habit, dates)[units]
         sizes = 1 + rng.poisson(hits * rng.gamma(4, 1 / 4, dates))
         counts = rng.binomial(sizes, expit(log_odds)).astype(float)
-        contexts.append(Cells(years, periods, units, 0 * periods, counts, sizes.astype(float), True))
+        contexts.append(
+            Cells(years, periods, units, 0 * periods, counts, sizes.astype(float), True)
+        )
     return contexts
 
 
 def share_rejected(slopes, setting, runs, **options):
     rng = np.random.default_rng(1)
-    tests = (constant_rate(simulated_contexts(rng, slopes, setting), **options) for _ in range(runs))
+    tests = (
+        constant_rate(simulated_contexts(rng, slopes, setting), **options) for _ in range(runs)
+    )
     return np.mean([test.p_value < 0.05 for test in tests])

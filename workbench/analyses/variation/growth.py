@@ -5,12 +5,15 @@ from typing import ClassVar, Literal, Self
 import polars as pl
 from pydantic import model_validator
 
+from workbench.analyses.variation.constant_rate import constant_rate_result, usable_contexts
 from workbench.analyses.variation.curve_options import MAX_CURVES, CurveOptions
-from workbench.analyses.variation.growth_figure import growth_figure
+from workbench.analyses.variation.growth_figure import growth_figures
+from workbench.analyses.variation.growth_finding import growth_finding
 from workbench.analyses.variation.growth_series import (
     Counted,
     QuerySeriesOptions,
     cell_layout,
+    context_series,
     frame_series,
     query_series,
     table_series,
@@ -26,6 +29,7 @@ from workbench.analyses.verbs.verb_frames import parsed_documents, verb_frames
 from workbench.analyses.verbs.verb_lemmas import FrameOptions
 from workbench.core.errors import WorkbenchError
 from workbench.core.figure import MAX_PANELS
+from workbench.core.finding import leads_with
 from workbench.core.result import Result, Row
 from workbench.core.step import option
 from workbench.core.wording import counted, some_of
@@ -35,10 +39,11 @@ from workbench.engine.options import listed
 from workbench.engine.sources import Source
 from workbench.engine.timeline import timeline
 from workbench.stats.growth.change import SIZEABLE_CHANGE
-from workbench.stats.growth.fit import MIN_YEARS, Fit, rises
+from workbench.stats.growth.fit import MIN_YEARS, Ends, Fit, rises
 from workbench.stats.growth.nuts import sample_curves
 from workbench.stats.inference.design import FEWEST_UNITS
 from workbench.stats.stan.sampler import require_stan
+from workbench.store.lines import require_whole_texts
 
 _CAUTIONS = {
     "flat": f"the data rule out a change by a factor of {SIZEABLE_CHANGE} or more",
@@ -55,8 +60,11 @@ class Growth(QuerySeriesOptions, CurveOptions, FrameOptions):
     (per year, and negative for a fall), the early and late rate (per token, or a share), a gradual
     trend, and their 95% intervals. The verdict is rise, fall, flat, unclear, unfinished or poor
     fit. The table `fitted` has the data and the curve by year. With Stan, `draws` has the draws.
+    With --constant-rate, `constant_rate` has the test, `contexts` each context's slope and offset
+    in years, and `differences` the differences in slope.
     """
 
+    main_options = ("query", "variant", "verb", "constant_rate")
     papers = (papers.EMERGING_TRANSITIVES,)
     mended_faults: ClassVar[tuple[str, ...]] = (
         "A fall was taken to end at zero, and a fixed end was given an interval.",
@@ -93,11 +101,31 @@ class Growth(QuerySeriesOptions, CurveOptions, FrameOptions):
     complete: bool = option(
         False, "The share goes all the way from 0 to 1, or back: the classic S-curve.", rare=True
     )
+    constant_rate: bool = option(
+        False,
+        "Test whether a variant's share changes at one rate in all contexts. The contexts are the "
+        "values of --group, or the series of a table.",
+        label="Constant rate test",
+    )
+
+    @property
+    def has_variants(self) -> bool:
+        return bool(self.variant or self.variants_from)
 
     @property
     def share(self) -> bool:
-        default = "share" if self.variant or self.complete else "rate"
+        default = "share" if self.has_variants or self.complete or self.constant_rate else "rate"
         return (self.measure or default) == "share"
+
+    @property
+    def ends(self) -> Ends:
+        """The constant rate test is about S-curves from 0 to 1, so those are drawn beside it."""
+        is_complete = self.complete or (self.constant_rate and self.early_rate == "auto")
+        return "complete" if is_complete else self.early_rate
+
+    @property
+    def split_by(self) -> str | None:
+        return None if self.constant_rate else self.group
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -109,6 +137,8 @@ class Growth(QuerySeriesOptions, CurveOptions, FrameOptions):
         if self.series is not None:
             self.unused("with --series", "unit", "hold")
         sources = [of_query, bool(self.verb), self.series is not None]
+        has_rivals = len(self.variant) > 1 or bool(self.variants_from)
+        is_contested = has_rivals and bool(self.group)
         faults = {
             "Give one of QUERY, --variant, --verb and --series.": sources.count(True) != 1,
             "--series takes no CORPUS, --where or --group. Filter it with a SELECT.": (
@@ -117,14 +147,19 @@ class Growth(QuerySeriesOptions, CurveOptions, FrameOptions):
             "Give the CORPUS.": self.series is None and not self.corpus,
             "--fillers needs a QUERY.": self.fillers and self.query is None,
             "--frame needs --verb.": self.frame and not self.verb,
-            "--coding and --keep need a QUERY or --variant.": (
-                (self.coding or self.keep) and not of_query
+            "--coding and --keep need a QUERY or --variant, and --variants-from a QUERY.": (
+                (self.coding or self.keep or self.variants_from) and not of_query
             ),
             "--complete is for a share, and fixes both ends: drop --measure and --early-rate.": (
                 self.complete and (not self.share or self.early_rate != "auto")
             ),
-            "A share needs competitors: two or more --variant, or --fillers.": (
-                self.share and of_query and len(self.variant) < 2 and not self.fillers
+            "--constant-rate compares shares. Give two --variant or --variants-from, and the "
+            "contexts as --group. Or give a table with --series.": (
+                self.constant_rate
+                and (not self.share or self.fillers or (self.series is None and not is_contested))
+            ),
+            "A share needs competitors: two or more --variant, --variants-from, or --fillers.": (
+                self.share and of_query and not has_rivals and not self.fillers
             ),
         }
         for message, fault in faults.items():
@@ -133,12 +168,29 @@ class Growth(QuerySeriesOptions, CurveOptions, FrameOptions):
         return self
 
 
+@leads_with(growth_finding)
 def run(context: Context, options: Growth) -> Result:
-    sampled = options.sampler is not None
     if options.sampler:
         require_stan(options.sampler)
-    found = _long_enough(context, _series(context, options))
-    fits = fit_all(found, "complete" if options.complete else options.early_rate, options)
+    if not options.constant_rate:
+        return _curves(context, options, _long_enough(context, _series(context, options)))
+    if options.group:
+        found, share_of = context_series(context, options, options.group)
+    else:
+        found, share_of = _series(context, options), ""
+    found = usable_contexts(context, found)
+    test = constant_rate_result(found, share_of, units_vary=options.counts_model == "bursty")
+    curves = _curves(context, options, [each for each in found if len(each.series) >= MIN_YEARS])
+    return Result(
+        {**curves.contents, **test.contents},
+        test.figures + curves.figures,
+        line_sources={**curves.line_sources, **test.line_sources},
+    )
+
+
+def _curves(context: Context, options: Growth, found: list[Counted]) -> Result:
+    sampled = options.sampler is not None
+    fits = fit_all(found, options.ends, options)
     if options.sampler:
         fits = sample_curves(options.sampler, fits, options.seed, options.chain_length)
     tables = {"curves": curve_table(found, fits, sampled=sampled)}
@@ -151,9 +203,14 @@ def run(context: Context, options: Growth) -> Result:
     def lines(row: Row, column: str | None) -> Result:
         return sources[row["series"]](row.get("year"))
 
-    figure = growth_figure(tables["curves"], tables["fitted"], fits, of_table=not sources)
+    names = [each.query or each.name for each in found]
     return Result(
-        tables, [figure], line_sources={"curves": lines, "fitted": lines} if sources else {}
+        tables,
+        growth_figures(tables["curves"], tables["fitted"], fits, names, of_table=not sources),
+        line_sources={"curves": lines, "fitted": lines} if sources else {},
+        facts={
+            "too_little": [e.name for e, fit in zip(found, fits, strict=True) if fit.too_little]
+        },
     )
 
 
@@ -163,6 +220,7 @@ def _series(context: Context, options: Growth) -> list[Counted]:
     if not options.verb:
         return query_series(context, options, options.fillers, share=options.share)
     corpus = context.corpus(options.corpus)
+    require_whole_texts(corpus, "Counting verb frames")
     chosen = parsed_documents(context, corpus, options.where)
     line = timeline(context, corpus, chosen, options.periods, width=1)
     frames = verb_frames(context, line.corpus, options)

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from workbench.analyses.variation.growth_tables import band_layers
+from workbench.analyses.variation.growth_tables import MILLION, band_layers
 from workbench.core.figure import MAX_PANELS, Figure, Layer, Panel
 from workbench.stats.emergence import rolling_rates
 from workbench.stats.growth.fit import Fit
@@ -10,16 +10,19 @@ from workbench.stats.growth.fit import Fit
 _WINDOW = 11  # years in the rolling rate
 
 
-def growth_figure(
-    curves: pl.DataFrame, fitted: pl.DataFrame, fits: list[Fit], *, of_table: bool
-) -> Figure:
+def growth_figures(
+    curves: pl.DataFrame, fitted: pl.DataFrame, fits: list[Fit], names: list[str], *, of_table: bool
+) -> list[Figure]:
     """`of_table` says that the series came from a table, whose sizes need not be tokens."""
+    if not fits:
+        return []
     if fits[0].series.share:
         scale, unit = 1.0, "share"
     else:
-        scale, unit = 1e6, "per million" if of_table else "per million tokens"
+        scale, unit = MILLION, "per million" if of_table else "per million tokens"
     panels, first_row = [], 0
-    for row, fit in zip(curves.head(MAX_PANELS).iter_rows(named=True), fits, strict=False):
+    shown = curves.head(MAX_PANELS).iter_rows(named=True)
+    for row, fit, name in zip(shown, fits, names, strict=False):
         rows, years = fitted.slice(first_row, len(fit.series)), fit.series.years
         held = not rows["constant_mix"].equals(rows["share" if fit.series.share else "rate"])
         points = Layer(
@@ -37,9 +40,9 @@ def growth_figure(
             layers.append(Layer(kind="line", x=x, y=y, label="gradual trend", markers=False))
         if fit.verdict != "unclear":
             layers += band_layers(rows, years, scale, "fitted, with its 95% band")
-        title = f"{row['series']}: {row['verdict']}"
+        title = f"{name}: {row['verdict']}"
         if fit.trend and (fit.gradual or not fit.changed):
-            title += ", x{ratio:.3g} ({ratio_low:.3g} to {ratio_high:.3g})".format(**row)
+            title += ", ×{ratio:.3g} ({ratio_low:.3g} to {ratio_high:.3g})".format(**row)
         elif fit.changed and fit.posterior:
             title += ", {midpoint:.0f} ({midpoint_low:.0f}-{midpoint_high:.0f})".format(**row)
         panels.append(
@@ -47,7 +50,7 @@ def growth_figure(
         )
         first_row += len(years)
     columns = 2 if len(panels) < 5 else 3
-    return Figure(name="curves", title="Logistic growth", panels=panels, columns=columns)
+    return [Figure(name="curves", title="Logistic growth", panels=panels, columns=columns)]
 
 
 def _rolling(fit: Fit, scale: float) -> list[Layer]:

@@ -1,6 +1,6 @@
 """The series that `growth` fits: from a table, from a query, or from verb frames."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -19,7 +19,9 @@ from workbench.core.wording import counted
 from workbench.engine.context import Context
 from workbench.engine.design import DesignOptions, confounded_note, design_of
 from workbench.engine.fillers import fillers
+from workbench.engine.groups import by_documents, group_names, rows_equal_to
 from workbench.engine.options import PeriodOptions, QueryOptions, QueryOrTableOptions
+from workbench.engine.running import group_values
 from workbench.engine.selection import Selection, select
 from workbench.engine.series import periods_of_rows, years_in
 from workbench.engine.sources import Inline, named_columns, table_of
@@ -32,7 +34,9 @@ from workbench.stats.growth.cells import CellLayout, Cells
 from workbench.stats.growth.model import Series
 from workbench.stats.inference.confounding import strata_follow_each_other
 
-_SERIES_HEADERS = ("series", "variant", "lemma", "verb", "word", "filler", "group", "name")
+_SERIES_HEADERS = (
+    *("series", "context", "variant", "lemma", "verb", "word", "ngram", "filler", "group", "name"),
+)
 _NAME_LENGTH = 60
 
 
@@ -49,6 +53,7 @@ class Counted:
     periods: Ints  # the first year of each period in which the series has text
     # The concordance of the period that starts in a given year; of all periods for None.
     lines: Callable[[int | None], Result] | None = None
+    query: str = ""  # if the series is named after a query: all of it, which figures put in words
 
     @cached_property
     def series(self) -> Series:
@@ -56,10 +61,12 @@ class Counted:
         return self.cells.series.with_text()
 
 
-def cell_layout(context: Context, options: DesignOptions, line: Timeline) -> CellLayout:
+def cell_layout(
+    context: Context, options: DesignOptions, line: Timeline, compared: Collection[str] = ()
+) -> CellLayout:
     """Sort the documents into cells. A period is dated to the mean year of its tokens."""
     corpus, first_years = line.corpus, line.periods.first
-    design = design_of(context, options, corpus, line.of_document >= 0)
+    design = design_of(context, options, corpus, line.of_document >= 0, compared=compared)
     into_period = corpus.documents["year"].fill_null(0).to_numpy() - first_years[line.of_document]
     dates = first_years + line.totals(into_period * corpus.document_sizes) / line.sizes.clip(1)
     layout = CellLayout.of(dates, line.of_document, design)
@@ -154,7 +161,7 @@ def query_series(
         selection.require_size()
     line = timeline(context, selection.corpus, selection.documents, options.periods, width=1)
     selection = selection.in_documents(line.of_document >= 0)
-    if share and options.variant:
+    if share and selection.variants:
         require_one_sample(selection)
     parts: dict[str, Callable[[], Selection]]
     if top:
@@ -163,10 +170,6 @@ def query_series(
         parts = {name: partial(selection.in_group, VARIANT, name) for name in selection.variants}
     else:
         parts = {_name_of_query(options): lambda: selection}
-
-    def lines(part: Callable[[], Selection], documents: Mask) -> Result:
-        return part().in_documents(documents).lines()
-
     if selection.unseen.any() and not share:
         context.note("The sizes are scaled by the share of hits that was examined in each decade.")
     layout = cell_layout(context, options, line)
@@ -180,8 +183,42 @@ def query_series(
         if own.unseen.any() and not share:
             sizes = all_sizes * _examined(own, line)[layout.periods]
         cells = layout.cells(layout.count(own.hits.documents), sizes, share=share)
-        found.append(_on_timeline(name, line, cells, partial(lines, part)))
+        found.append(_on_timeline(name, line, cells, partial(_lines_in, part)))
+    if not top and not selection.variants and isinstance(options.query, str):
+        return [replace(found[0], query=options.query)]
     return found
+
+
+def _lines_in(part: Callable[[], Selection], documents: Mask) -> Result:
+    return part().in_documents(documents).lines()
+
+
+def context_series(
+    context: Context, options: QuerySeriesOptions, group: str
+) -> tuple[list[Counted], str]:
+    """The second variant's share in each group, and that variant's name. Its lines show both."""
+    selection = select(context, options)
+    if len(selection.variants) != 2:
+        raise WorkbenchError(
+            "The constant rate test is for two competing forms, and there are "
+            f"{len(selection.variants)}. Choose two: with --variant, or --variants-from CODE=A,B."
+        )
+    line = timeline(context, selection.corpus, selection.documents, options.periods, width=1)
+    selection = selection.in_documents(line.of_document >= 0)
+    require_one_sample(selection)
+    if not by_documents(selection.corpus, group) and (
+        ungrouped := selection.group_of_hits(group).null_count()
+    ):
+        context.note(f"Left out: {counted(ungrouped, 'hit')} with no {group}.")
+    layout = cell_layout(context, options, line, group_names(group))
+    second, found = selection.variants[1], []
+    for value in group_values(context, options, group, selection):
+        part = partial(selection.in_group, group, value)
+        hits = part().hits
+        counts = layout.count(hits.documents[rows_equal_to(hits.columns[VARIANT], second)])
+        cells = layout.cells(counts, layout.count(hits.documents), share=True)
+        found.append(_on_timeline(str(value), line, cells, partial(_lines_in, part)))
+    return found, second
 
 
 def _name_of_query(options: QueryOptions) -> str:

@@ -16,6 +16,7 @@ from workbench.stats.growth.fit import Ends, Fit, fit_curve, rises
 from workbench.stats.stan.convergence import Convergence
 from workbench.stats.stan.sampler import CHAINS
 
+MILLION = 1e6
 INTERVAL = (0.025, 0.975)
 _BAND_DRAWS = 500
 _ENDS = {0: "complete", 1: "zero", 2: "free"}  # by the number of free levels
@@ -74,7 +75,16 @@ def note_unconverged(context: Context, what: str, convergence: Convergence) -> N
 
 def curve_table(listed: Sequence[Counted], fits: Sequence[Fit], *, sampled: bool) -> pl.DataFrame:
     rows = [_row(each, fit) for each, fit in zip(listed, fits, strict=True)]
-    return pl.DataFrame(rows, schema=_SCHEMA | (CONVERGENCE_SCHEMA if sampled else {}))
+    table = pl.DataFrame(rows, schema=_SCHEMA | (CONVERGENCE_SCHEMA if sampled else {}))
+    if any(fit.series.share for fit in fits):
+        return table
+    rates = [name for name in _SCHEMA if "_rate" in name]
+    return _per_million(table, {name.replace("_rate", "_per_million"): name for name in rates})
+
+
+def _per_million(table: pl.DataFrame, rates: Mapping[str, str]) -> pl.DataFrame:
+    """With some rates per token also in the unit of the figures, under new names."""
+    return table.with_columns(**{new: MILLION * pl.col(old) for new, old in rates.items()})
 
 
 def _row(counted: Counted, fit: Fit) -> dict[str, Any]:
@@ -139,7 +149,11 @@ def fitted_table(listed: Sequence[Counted], fits: Sequence[Fit]) -> pl.DataFrame
 
     if not fits:
         return pl.DataFrame(schema={"series": pl.String, "year": pl.Int64, "count": pl.Int64})
-    return pl.concat(in_parallel(rows, range(len(fits)))).fill_nan(None)
+    table = pl.concat(in_parallel(rows, range(len(fits)))).fill_nan(None)
+    if fits[0].series.share:
+        return table
+    band = {f"fitted_per_million_{end}": end for end in ("low", "high")}
+    return _per_million(table, {"per_million": "rate", "fitted_per_million": "fitted"} | band)
 
 
 def draws_table(draws: Mapping[str, Floats]) -> pl.DataFrame:

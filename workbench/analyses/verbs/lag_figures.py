@@ -55,8 +55,16 @@ def _curves_figure(
                 layers += band_layers(tables["fitted"].slice(first, len(dates)), dates, 1e6, voice)
         title = row["lemma"]
         if row["lag"] is not None:
-            title += ": lag {lag:.0f} ({lag_low:.0f} to {lag_high:.0f})".format(**row)
-        panels.append(Panel(layers=layers, title=title, y_label="per million", from_zero=True))
+            title += ": lag {lag:.0f} years ({lag_low:.0f} to {lag_high:.0f})".format(**row)
+        panels.append(
+            Panel(
+                layers=layers,
+                title=title,
+                x_label="year",
+                y_label="per million tokens",
+                from_zero=True,
+            )
+        )
     title = f"Active and passive: {window}-year rolling rates, and the fitted curves"
     return Figure(name="curves", title=title, panels=panels, columns=3)
 

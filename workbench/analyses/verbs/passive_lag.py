@@ -22,10 +22,12 @@ from workbench.analyses.variation.growth_tables import (
     note_unconverged,
 )
 from workbench.analyses.verbs.lag_figures import VOICES, lag_figures, rolling_rates_of
+from workbench.analyses.verbs.lag_finding import HIERARCHICAL, lag_finding
 from workbench.analyses.verbs.new_verbs import Comparison, NewVerbOptions, compare_spans
 from workbench.analyses.verbs.verb_frames import TRANSITIVE, frames_named
 from workbench.core.arrays import Mask
 from workbench.core.errors import WorkbenchError
+from workbench.core.finding import leads_with
 from workbench.core.result import Result, Row
 from workbench.core.step import option
 from workbench.core.wording import counted
@@ -61,6 +63,7 @@ class PassiveLag(NewVerbOptions, CurveOptions):
     """
 
     needs_parses = True
+    main_options = ("verb", "early", "late", "hierarchical")
     papers = (papers.EMERGING_TRANSITIVES,)
     former_defaults: ClassVar[Mapping[str, Any]] = {"adjust": False}
 
@@ -71,9 +74,12 @@ class PassiveLag(NewVerbOptions, CurveOptions):
         False,
         "Add one model of all verbs, which estimates the mean lag. It is sampled with Stan, so "
         "--engine stanli or stan adds it too.",
+        label="One model of all verbs",
     )
     adjust: bool = option(
-        True, "Allow for the general rise or fall of each voice, as the other verbs show it."
+        True,
+        "Allow for the general rise or fall of each voice, as the other verbs show it.",
+        label="Allow for other verbs",
     )
     window: int = option(
         5,
@@ -119,6 +125,7 @@ class _Verb:
         return self.active, self.passive
 
 
+@leads_with(lag_finding)
 def run(context: Context, options: PassiveLag) -> Result:
     if options.sampler:
         require_stan(options.sampler)
@@ -287,7 +294,7 @@ def _with_hierarchy(
             f"Left out of the hierarchical model: {counted(lacking, 'verb')} with only one voice."
         )
     pooled = pooled_lags(sampler, [verb.fits for verb in used], options.seed, options.chain_length)
-    row = {"measure": "hierarchical model", "verbs": len(used)}
+    row = {"measure": HIERARCHICAL, "verbs": len(used)}
     row |= convergence_cells(pooled.convergence)
     by_verb = []
     draws = draws_table({"mean_lag": pooled.mean, "spread": pooled.spread})

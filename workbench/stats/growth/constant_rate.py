@@ -6,12 +6,14 @@ is compared with the model that has one slope. As in the gradual trend, the hits
 context get the weight 1 / (1 + alpha V), and a variance is never below that of independent hits.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from workbench.core.arrays import Floats, Ints
 from workbench.stats.growth.cells import Cells
@@ -57,6 +59,7 @@ class ConstantRate:
 
 def has_slope(cells: Cells) -> bool:
     """Whether a context has enough dates and units, and its outcomes overlap in time."""
+    cells = cells.with_text()
     if len(cells.years) < FEWEST_DATES or cells.units_with_hits < FEWEST_UNITS_WITH_HITS:
         return False
     series = cells.series
@@ -204,16 +207,20 @@ def constant_rate(contexts: Sequence[Cells], *, units_vary: bool = True) -> Cons
     from scipy.special import fdtrc
 
     count = len(contexts)
+
+    def joined(values: Callable[[Cells], NDArray[Any]]) -> NDArray[Any]:
+        return np.concatenate([values(cells)[cells.sizes > 0] for cells in contexts])
+
     data = _Data(
-        np.concatenate([cells.years[cells.periods] for cells in contexts]),
-        np.repeat(np.arange(count), [len(cells.sizes) for cells in contexts]),
-        numbered(np.concatenate([cells.units for cells in contexts])),
-        np.concatenate([cells.counts for cells in contexts]),
-        np.concatenate([cells.sizes for cells in contexts]),
+        joined(lambda cells: cells.years[cells.periods]),
+        np.repeat(np.arange(count), [np.count_nonzero(cells.sizes) for cells in contexts]),
+        numbered(joined(lambda cells: cells.units)),
+        joined(lambda cells: cells.counts),
+        joined(lambda cells: cells.sizes),
     )
     centre = float(np.average(data.dates, weights=data.sizes))
     levels, time = np.eye(count)[data.contexts], (data.dates - centre)[:, None]
-    strata = _strata(np.concatenate([cells.strata for cells in contexts]), data.sizes, levels)
+    strata = _strata(joined(lambda cells: cells.strata), data.sizes, levels)
     own = _Regression(data, np.hstack([levels, levels * time, strata]), np.ones(len(time)))
     if own.freedom < 2 or not independent_columns(own.design).all():
         return None

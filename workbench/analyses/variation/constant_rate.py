@@ -160,7 +160,10 @@ def _figure(found: list[Counted], test: ConstantRate, share_of: str) -> Figure:
     logits: list[Layer] = []
     for number, each in enumerate(found[:MAX_PANELS]):
         series, name = each.series, each.name
-        pools = np.arange(len(series)) * min(_MOST_POINTS, len(series)) // len(series)
+        pools = np.arange(len(series))
+        if len(series) > _MOST_POINTS:
+            stretches = (series.years - series.years[0]) / (series.span + 1) * _MOST_POINTS
+            pools = np.unique(stretches.astype(int), return_inverse=True)[1]
         counts, sizes = np.bincount(pools, series.counts), np.bincount(pools, series.sizes)
         dates = (np.bincount(pools, series.years * series.sizes) / sizes).tolist()
         years = np.linspace(series.years[0], series.years[-1], _CURVE_POINTS)

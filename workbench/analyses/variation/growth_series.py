@@ -24,6 +24,7 @@ from workbench.engine.options import PeriodOptions, QueryOptions, QueryOrTableOp
 from workbench.engine.running import group_values
 from workbench.engine.selection import Selection, select
 from workbench.engine.series import periods_of_rows, years_in
+from workbench.engine.sizes import with_sizes
 from workbench.engine.sources import Inline, named_columns, table_of
 from workbench.engine.tallies import Estimate
 from workbench.engine.timeline import DECADE, Timeline, timeline
@@ -158,6 +159,7 @@ def query_series(
     """One series for the query, for each of its variants, or for each of its `top` fillers."""
     selection = select(context, options)
     if not share:
+        selection = with_sizes(context, selection, options, examined_only=True)
         selection.require_size()
     line = timeline(context, selection.corpus, selection.documents, options.periods, width=1)
     selection = selection.in_documents(line.of_document >= 0)

@@ -16,9 +16,9 @@ from workbench.analyses.variation.formula.observations import (
 )
 from workbench.analyses.variation.formula.predicted import (
     Layout,
+    Points,
     predicted_figure,
     predicted_table,
-    rows_of_point,
 )
 from workbench.analyses.variation.formula.random_effects import (
     EFFECT,
@@ -64,7 +64,8 @@ def run_formula(context: Context, options: "Alternation", text: str) -> Result:
     layout = Layout.of(frame, seen.periods)
     terms = pl.concat(_terms(frame, contrast) for contrast in contrasts)
     random = random_table(frame, contrasts)
-    predicted = pl.concat(predicted_table(frame, layout, contrast) for contrast in contrasts)
+    points = {each.name: Points.of(frame, layout, each) for each in contrasts}
+    predicted = pl.concat(predicted_table(frame, layout, c, points[c.name]) for c in contrasts)
     tables: dict[str, pl.DataFrame | Rows] = {
         "terms": terms,
         "random": random,
@@ -85,7 +86,7 @@ def run_formula(context: Context, options: "Alternation", text: str) -> Result:
     return Result(
         tables,
         figures,
-        line_sources=_line_sources(frame, seen, layout, contrasts, predicted),
+        line_sources=_line_sources(frame, seen, layout, contrasts, points, predicted),
         facts={"models": [_described(frame, layout, contrast) for contrast in contrasts]},
     )
 
@@ -173,6 +174,7 @@ def _line_sources(
     seen: Observations,
     layout: Layout,
     contrasts: list[Contrast],
+    points: dict[str, Points],
     predicted: pl.DataFrame,
 ) -> dict[str, LineSource]:
     by_outcome = {contrast.name: contrast for contrast in contrasts}
@@ -199,9 +201,10 @@ def _line_sources(
 
     def of_point(row: Row, column: str | None) -> Result:
         keys = ["level", layout.column] if layout.axis else ["level"]
-        points = predicted.filter(outcome=row["outcome"]).select(keys).rows()
-        number = points.index(tuple(row[key] for key in keys))
-        return seen.lines(rows_of_point(layout, by_outcome[row["outcome"]], number))
+        name = row["outcome"]
+        listed = predicted.filter(outcome=name).select(keys).rows()
+        number = listed.index(tuple(row[key] for key in keys))
+        return seen.lines(by_outcome[name].rows[points[name].of_row == number])
 
     return {
         "terms": of_term,

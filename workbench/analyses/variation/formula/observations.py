@@ -1,7 +1,7 @@
 """The rows that a formula is fitted to: the hits of a query, or the rows of any table."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,8 +19,7 @@ from workbench.core.result import Result
 from workbench.core.rows import Rows
 from workbench.core.wording import counted, unknown
 from workbench.engine.context import Context
-from workbench.engine.design import _NOBODY as NOBODY
-from workbench.engine.design import design_of
+from workbench.engine.design import NOBODY, design_of
 from workbench.engine.selection import SelectedLines, select
 from workbench.engine.sources import Inline, table_of
 from workbench.engine.timeline import DECADE, periods_of
@@ -78,7 +77,9 @@ def observed_hits(context: Context, options: "Alternation", formula: Formula) ->
     selection, data = selection.take_hits(complete), data.filter(complete)
     hits = selection.hits
     with_hits = np.bincount(hits.documents, minlength=len(selection.documents)) > 0
-    design = design_of(context, options, hits.corpus, with_hits)
+    # With random effects, it is they that allow for the units, which only make the folds.
+    noting = replace(context, notes=[]) if formula.random else context
+    design = design_of(noting, options, hits.corpus, with_hits)
     unit = options.unit or DOCUMENT
     if np.array_equal(design.units, design.documents):
         unit = DOCUMENT
@@ -109,7 +110,7 @@ def observed_rows(
         header = name if name in table else headers.get(plain_name(name))
         if header is None:
             raise WorkbenchError(unknown("column", name, table.columns))
-        return _typed(table[header])
+        return typed_column(table[header])
 
     data, periods = _columns(context, options, formula, column, has_period=PERIOD in headers)
     complete = _complete(context, data, "row")
@@ -126,7 +127,7 @@ def observed_rows(
     return Observations(data.filter(complete), lines, units, options.unit or "row", periods)
 
 
-def _typed(column: pl.Series) -> pl.Series:
+def typed_column(column: pl.Series) -> pl.Series:
     """A table's column as numbers if it holds only numbers, and otherwise as text."""
     if column.dtype.is_numeric():
         return column.cast(pl.Float64) if column.dtype == pl.Decimal else column

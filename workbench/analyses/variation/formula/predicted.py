@@ -29,7 +29,8 @@ class Layout:
     moving: list[Node]  # the variables that are made from it
     split: list[Node]  # the categories that get a curve for each of their values
     x: Floats  # each row's value on the axis
-    points: Ints  # each row's point. They are numbered by the categories, and then along the axis.
+    stretches: Ints  # the stretch of the axis that it lies in
+    curves: Ints  # the combination of categories that it has
 
     @classmethod
     def of(cls, frame: ModelFrame, periods: Periods | None) -> "Layout":
@@ -43,7 +44,7 @@ class Layout:
             x = frame.data[axis].cast(pl.Float64).to_numpy()
             stretches = periods.index(x.astype(np.int64)) if periods and axis == YEAR else _cut(x)
         levels = [_categories(frame, node).codes for node in split]
-        return cls(axis, moving, split, x, numbered(*levels, stretches))
+        return cls(axis, moving, split, x, stretches, numbered(0 * stretches, *levels))
 
     @property
     def column(self) -> str:
@@ -91,18 +92,53 @@ def _cut(x: Floats) -> Ints:
     return stretches
 
 
-def predicted_table(frame: ModelFrame, layout: Layout, contrast: Contrast) -> pl.DataFrame:
-    """A row for each point that has hits, at the date that is nearest to their mean date.
+@dataclass(frozen=True)
+class Points:
+    """Where one outcome is predicted. Each array but `of_row` has a value for each point."""
 
-    The other predictors are at their means, and a category is at the shares of its values.
-    """
-    model, fit = contrast.model, contrast.fit
-    points, x = numbered(layout.points[contrast.rows]), layout.x[contrast.rows]
-    trials = contrast.counts.sum(axis=1)
-    hits = np.bincount(points, trials)
-    order = np.lexsort((np.abs(x - (np.bincount(points, trials * x) / hits)[points]), points))
-    central = contrast.rows[order[changes(points[order])]]
-    encoded = frame.encoded(central)
+    of_row: Ints  # for each of the contrast's rows, its point
+    level_rows: Ints  # a row of the data that has the point's categories
+    date_rows: Ints  # a row of the data that has the point's place on the axis
+
+    @classmethod
+    def of(cls, frame: ModelFrame, layout: Layout, contrast: Contrast) -> "Points":
+        """A point lies at the date that is nearest to the mean date of its hits.
+
+        A curve also crosses its own gaps, at the dates of the other curves' hits, unless time is a
+        category: the model then knows nothing about a gap.
+        """
+        rows, trials = contrast.rows, contrast.counts.sum(axis=1)
+        curves, stretches = numbered(layout.curves[rows]), numbered(layout.stretches[rows])
+        width = int(stretches.max()) + 1
+        cells, own = np.unique(curves * width + stretches, return_inverse=True)
+        wanted = cells
+        if not any(isinstance(frame.variables[node], Categories) for node in layout.moving):
+            parts = np.split(cells, np.flatnonzero(changes(cells // width))[1:])
+            wanted = np.concatenate([np.arange(part[0], part[-1] + 1) for part in parts])
+        places = np.searchsorted(wanted, cells)
+        dates = _central(stretches, layout.x[rows], trials)[wanted % width]
+        dates[places] = _central(own, layout.x[rows], trials)
+        examples = np.unique(curves, return_index=True)[1]
+        return cls(places[own], rows[examples[wanted // width]], rows[dates])
+
+
+def _central(groups: Ints, x: Floats, weights: Floats) -> Ints:
+    """For each group, the member whose x is nearest to the group's mean."""
+    means = np.bincount(groups, weights * x) / np.bincount(groups, weights)
+    order = np.lexsort((np.abs(x - means[groups]), groups))
+    central: Ints = order[changes(groups[order])]
+    return central
+
+
+def predicted_table(
+    frame: ModelFrame, layout: Layout, contrast: Contrast, points: Points
+) -> pl.DataFrame:
+    """The other predictors are at their means, and a category is at the shares of its values."""
+    model, fit, central = contrast.model, contrast.fit, points.level_rows
+    hits = np.bincount(points.of_row, contrast.counts.sum(axis=1))
+    successes = np.bincount(points.of_row, contrast.counts[:, 1])
+    dated = frame.encoded(points.date_rows)
+    encoded = frame.encoded(central) | {node: dated[node] for node in layout.moving}
     for node, values in frame.encoded(contrast.examples).items():
         if node not in layout.moving + layout.split:
             encoded[node][:] = np.average(values, axis=0, weights=model.trials)
@@ -122,22 +158,18 @@ def predicted_table(frame: ModelFrame, layout: Layout, contrast: Contrast) -> pl
             ", ".join(f"{name}={found.levels[found.codes[row]]}" for name, found in levels) or "all"
             for row in central
         ],
-        **({layout.column: frame.data[layout.axis].gather(central)} if layout.axis else {}),
+        **(
+            {layout.column: frame.data[layout.axis].gather(points.date_rows)} if layout.axis else {}
+        ),
         "probability": inverse_logit(log_odds),
         "low": inverse_logit(low),
         "high": inverse_logit(high),
         "average": np.average(spread, axis=1, weights=weights),
-        "observed": np.bincount(points, contrast.counts[:, 1]) / hits,
+        "observed": successes / np.where(hits > 0, hits, np.nan),
         "hits": hits.round().astype(np.int64),
         "outcome": contrast.name,
     }
-    return pl.DataFrame(table)
-
-
-def rows_of_point(layout: Layout, contrast: Contrast, number: int) -> Ints:
-    """The rows of the data behind one of a contrast's rows in the table."""
-    rows: Ints = contrast.rows[numbered(layout.points[contrast.rows]) == number]
-    return rows
+    return pl.DataFrame(table, nan_to_null=True)
 
 
 def predicted_figure(frame: ModelFrame, layout: Layout, table: pl.DataFrame) -> Figure:
@@ -146,20 +178,20 @@ def predicted_figure(frame: ModelFrame, layout: Layout, table: pl.DataFrame) -> 
     panels = []
     for own in table.with_row_index("_row").partition_by(keys, maintain_order=True)[:MAX_PANELS]:
         x = own[layout.column].to_list() if layout.axis else list(range(own.height))
-        y, low, high, average, observed = (
-            own[name].to_list() for name in ("probability", "low", "high", "average", "observed")
+        y, low, high, average = (
+            own[name].to_list() for name in ("probability", "low", "high", "average")
         )
-        rows = own["_row"].to_list()
+        seen = own.with_columns(_x=pl.Series(x)).drop_nulls("observed")
         label = "predicted for a typical group" if frame.groups else "predicted"
         layers = [
             Layer(
                 kind="points",
-                x=x,
-                y=observed,
+                x=seen["_x"].to_list(),
+                y=seen["observed"].to_list(),
                 label="observed",
                 muted=True,
                 table="predicted",
-                rows=rows,
+                rows=seen["_row"].to_list(),
             ),
             Layer(
                 kind="line" if layout.axis else "points",

@@ -1,7 +1,7 @@
 """Reading a formula, written as for lme4, into its terms. Nothing in it is ever run."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from typing import Literal
@@ -35,13 +35,24 @@ class Node:
     parts: tuple["Node", ...] = ()
 
     def __str__(self) -> str:
+        return self._text(str)
+
+    @property
+    def written(self) -> str:
+        """As a formula must have it: with backquotes around unusual names."""
+        return self._text(written_name)
+
+    def _text(self, name: Callable[[str], str]) -> str:
+        parts = [part._text(name) for part in self.parts]
+        if self.kind == "name":
+            return name(self.value)
         if self.kind == "call":
-            return f"{self.value}({', '.join(map(str, self.parts))})"
+            return f"{self.value}({', '.join(parts)})"
         if self.kind == "operator":
             gap = "" if self.value in ":^" else " "
             sign = self.value if len(self.parts) == 1 else ""
-            return sign + f"{gap}{self.value}{gap}".join(map(str, self.parts))
-        return f'"{self.value}"' if self.kind == "text" else self.value
+            return sign + f"{gap}{self.value}{gap}".join(parts)
+        return f"'{self.value}'" if self.kind == "text" else self.value
 
     @property
     def is_column(self) -> bool:

@@ -108,7 +108,7 @@ def _second_argument(call: Node, name: str) -> str | None:
     if (given.kind, given.value) == ("operator", "=") and given.parts[0].value == name:
         given = given.parts[1]
     if len(call.parts) > 2 or given.kind not in ("number", "text"):
-        example = '"value"' if name == "ref" else "3"
+        example = "'value'" if name == "ref" else "3"
         raise WorkbenchError(f"Write {call} as {call.value}({call.parts[0]}, {name} = {example}).")
     return given.value
 

@@ -105,6 +105,20 @@ def test_a_step_can_be_put_in_or_left_out_for_good(study, tmp_path):
     assert len(headings(report(study, tmp_path))) == 4 + 3
 
 
+def test_the_search_for_an_analysis_gives_its_examples(workspace):
+    corpus = add_corpus(workspace, "c", TEXTS)
+    for options in ({"query": "go"}, {"query": "be"}, {"query": "go", "sort": "R1"}):
+        corpus.search(session="s", **options)
+    corpus.frequency("go", session="s")
+    assert workspace.session_show("s").table["in_report"].to_list() == [False, False, True, True]
+
+
+def test_a_step_that_fails_is_named(study, tmp_path):
+    study.session_edit("s", "stages", set="where=year > 3000")
+    with pytest.raises(WorkbenchError, match="step 'stages' failed. No document"):
+        report(study, tmp_path)
+
+
 def test_options_shorten_and_lengthen_a_report(study, tmp_path):
     def count(tag, **options):
         return as_html(report(study, tmp_path, steps="frequency", **options)).count(tag)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from textual.screen import Screen
 
 from workbench.core.figure import Figure
-from workbench.core.figure_style import FigureStyle, Restyling
+from workbench.core.figure_style import FigureStyle
 from workbench.core.result import Result
 from workbench.output.figures import rendered
 from workbench.output.viewer import show
@@ -39,8 +39,8 @@ def restyle_figure(
         def work() -> FigureStyle:
             style = FigureStyle.parse(settings)
             if step:
-                key = Restyling(figure.name, settings).key_in(result.figures)
-                edit_step(state.study(), step, values=settings | {"figure": key})
+                name = None if figure is result.figures[0] else figure.name
+                edit_step(state.study(), step, values=settings | {"figure": name})
             return style
 
         def done(style: FigureStyle) -> None:

@@ -10,6 +10,7 @@ from textual.message import Message
 from textual_hires_canvas import Canvas
 
 from workbench.core.figure import Figure, Panel
+from workbench.output.small_panels import in_small_panels
 
 from .colours import SERIES, ordered_colours
 from .drawing import Palette, PanelDrawing, Spot, write
@@ -30,8 +31,11 @@ def _one_axis_each(panel: Panel) -> list[Panel]:
 
 def pages(figure: Figure, width: int) -> list[list[Panel]]:
     """The panels in as few rows as possible, such that each panel is wide enough to read."""
+    figure = figure.styled()
+    if all(layer.kind == "line" for layer in figure.layers()):  # a map is best seen whole
+        figure = in_small_panels(figure, greyscale=False)
     rows: list[list[Panel]] = [[]]
-    for panel in (part for whole in figure.styled().panels for part in _one_axis_each(whole)):
+    for panel in (part for whole in figure.panels for part in _one_axis_each(whole)):
         row = [*rows[-1], panel]
         narrowest = width * min(each.width for each in row) / sum(each.width for each in row)
         legends = [each for each in row if len(each.series()) > 1]  # a row has room for one

@@ -3,8 +3,8 @@
 import math
 import re
 from collections.abc import Iterator
-from itertools import pairwise
-from statistics import median
+
+import numpy as np
 
 from workbench.core.figure import PERIOD, Figure, Layer
 from workbench.core.phrases import years
@@ -52,7 +52,7 @@ def _break_at_gaps(layer: Layer, period_ends: dict[int, int]) -> None:
         or not all(x in period_ends for x in layer.x)
     ):
         return
-    longest = _GAP * median(later - earlier for earlier, later in pairwise(layer.x))
+    longest = _GAP * np.median(np.diff(layer.x))
     for place in range(len(layer.x) - 1, 0, -1):
         if layer.x[place] - period_ends[int(layer.x[place - 1])] > longest:
             layer.x.insert(place, layer.x[place] - 1)

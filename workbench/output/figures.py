@@ -27,7 +27,8 @@ TEXT_WIDTH = 6.3  # inches: that of an A4 page between its margins
 _MAP_WIDTH = 3.0  # inches, the least at which the words of a map can be read
 _STRIP_HEIGHT = 1.45  # inches, of a panel that has the whole width and a legend beside it
 _LETTER_WIDTH = 0.0082  # inches for each point of the font's size, on average
-_LONGEST_LEGEND_NAME = 60
+_MANY_PANELS = 6
+_LONGEST_LEGEND_NAME = 120
 # For the scripts that matplotlib's own font lacks. Those that are installed are used.
 _OTHER_FONTS = (
     *("Noto Sans CJK JP", "Noto Sans CJK SC", "Noto Sans Devanagari", "Noto Sans Thai"),
@@ -134,6 +135,9 @@ class _Sheet:
     def _fitting_columns(self) -> int:
         """Maps of words, and panels with long names on their y axis, stand in fewer columns."""
         columns = min(self._figure.columns, len(self._panels))
+        are_alike = len({(panel.y_label, panel.width) for panel in self._panels}) == 1
+        if are_alike and len(self._panels) > _MANY_PANELS and not self._has_own_legends():
+            columns = max(columns, 3)
         longest = max((len(tick) for panel in self._panels for tick in panel.y_ticks), default=0)
         if longest:
             columns = min(columns, int(self._width / (1.0 + longest * 8 * _LETTER_WIDTH)))
@@ -261,7 +265,7 @@ class _Sheet:
             return
         size = self.font_size - 0.5
         names = [
-            self._wrapped(textwrap.shorten(label, 2 * _LONGEST_LEGEND_NAME), width - 0.5, size)
+            self._wrapped(textwrap.shorten(label, _LONGEST_LEGEND_NAME), width - 0.5, size)
             if len(label) > 20
             else label
             for label in handles

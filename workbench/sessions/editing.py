@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.figure_style import FIRST_FIGURE, FigureStyle
+from workbench.core.figure_style import FIRST_FIGURE, FigureStyle, Restyling
 from workbench.engine.context import STEP
 from workbench.engine.subcorpora import with_subcorpora
 from workbench.sessions.entries import NEXT_RESULT, SessionFile, StepEntry
@@ -25,12 +25,15 @@ def edit_step(
     rename: str | None = None,
     in_report: Literal["yes", "no", "auto"] | None = None,
 ) -> None:
-    """Set parameters (None restores the default), the note, or the name. Nothing is run.
+    """Set parameters (None restores the default), the note, or the name.
 
     `values` may also hold the settings of a figure's style, and `figure` to say which figure.
+    Nothing is run, unless that is needed to learn the names of the figures.
     """
     values = dict(values or {})
-    figure = values.pop("figure", None) or FIRST_FIGURE
+    figure = FIRST_FIGURE
+    if named := values.pop("figure", None):
+        figure = Restyling(named, {}).key_in(study.result(name).figures)
     style = {key: values.pop(key) for key in FigureStyle.model_fields if key in values}
     with editing(study.path) as file:
         step = file.step(name)

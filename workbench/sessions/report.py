@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.core.figure import Figure
 from workbench.core.result import Result
 from workbench.core.task import progress
@@ -53,6 +53,7 @@ class Report:
         blocks: list[Block] = [Heading(self.title, 1), Contents()]
         for number, step in enumerate(self.steps, 1):
             progress("Writing the report", number - 1, len(self.steps))
+            self._run(step)
             blocks += [Heading(f"{number}. {self._heading(step)}", 2), *self._results(step)]
         sections = {step.name: number for number, step in enumerate(self.steps, 1)}
         used = with_sources(self.study.file, self.steps)
@@ -62,6 +63,16 @@ class Report:
         if papers:
             blocks += [Heading("References", 2), *(Paragraph(text, "reference") for text in papers)]
         return [*blocks, Heading("Appendix: parameters", 2), *self._appendix(used, sections)]
+
+    def _run(self, step: StepEntry) -> None:
+        try:
+            self.study.run(step.name)
+        except Cancelled:
+            raise
+        except WorkbenchError as error:
+            raise WorkbenchError(
+                f"The step '{step.name}' failed. {error} Mend it, or leave it out with --steps."
+            ) from None
 
     def _heading(self, step: StepEntry) -> str:
         """The user's title, else the user's name for the step, else what the step is about."""

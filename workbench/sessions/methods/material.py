@@ -21,6 +21,7 @@ from workbench.sessions.study import Study, analysis
 from workbench.store.designs import DOCUMENT
 
 _LISTED_PERIODS = 8
+_LONGEST_QUERY = 250  # characters, in a sentence
 
 
 def describe_material(
@@ -49,6 +50,8 @@ def describe_material(
 def _found_by(query: Any) -> str:
     if isinstance(query, Inline):
         return f"the positions listed in {query.name}"
+    if len(query) > _LONGEST_QUERY:
+        return f"the {query_kind(query)} that is given in the appendix"
     return f"the {query_kind(query)} “{' '.join(query.split())}”"
 
 

@@ -160,7 +160,9 @@ class ResultScreen(Screen[None]):
             if name != self._table and (isinstance(content, Rows) or content.height)
         ]
         self._names = [self._table, *others]
-        self._page, self._layout_name = 0, "both"
+        self._page = 0
+        # A table with a plot in each row shows more of them than the figure has room for.
+        self._layout_name = "table" if "plot" in result.first_columns(self._table) else "both"
         self.plot, self.table = PlotView(), TableView(state.jobs)
         self.lines = CodingPanel(state, self._search_lines)
         self._tabs = Tabs(

@@ -90,6 +90,11 @@ def first_words(words: Iterable[object], most: int = 3) -> str:
     return listing(chosen, most)
 
 
+def led_by(words: Iterable[object], count: int) -> str:
+    """The end of a sentence about `count` words: it names them all, or the first three."""
+    return f"{', led by' if count > 3 else ':'} {first_words(words)}"
+
+
 def agreeing(count: int, singular: str, plural: str) -> str:
     """The number, and the words that agree with it: 1 word rises, 12 words rise."""
     return f"1 {singular}" if count == 1 else f"{count:,} {plural}"

@@ -8,6 +8,7 @@ import polars as pl
 
 from workbench.core.phrases import TOO_LITTLE, listing, p_value, quoted, with_interval, years
 from workbench.core.result import Row
+from workbench.query.naming import query_name
 
 FEWEST_HITS = 10  # with fewer, two exact intervals of a rate all but always overlap
 LEVEL = 0.05
@@ -80,7 +81,11 @@ class Curve:
 
     @property
     def name(self) -> str:
-        name = ", ".join(str(value) for value in self.keys.values() if value is not None)
+        name = ", ".join(
+            query_name(value) if key == "query" else str(value)
+            for key, value in self.keys.items()
+            if value is not None
+        )
         return quoted(name) if name else ""
 
     @property

@@ -25,7 +25,7 @@ def test_keywords(corpus):
         "‘new’ and ‘fly’."
     )
     assert states(result.finding, *more["per_million", "reference_per_million"].row(0))
-    assert "2 words are less frequent, such as ‘old’ and ‘ride’" in result.finding
+    assert "2 words are less frequent: ‘old’ and ‘ride’" in result.finding
     assert corpus.keywords(where="genre = 'news'").finding.startswith("No word is significantly")
     assert corpus.keywords(where="year = 1900").finding.startswith(TOO_LITTLE)
 
@@ -38,7 +38,9 @@ def test_wordlist(corpus):
     by_period = corpus.wordlist(periods=100).finding
     assert "‘filler’, ‘go’ and ‘old’ in the period from 1800" in by_period
     assert "‘filler’, ‘go’ and ‘new’ in that from 1900" in by_period
-    assert corpus.wordlist(min_count=9_999).finding.startswith("No word has 9,999 or more hits")
+    assert corpus.wordlist(min_count=9_999).finding.startswith(
+        "There is no word with 9,999 or more hits"
+    )
 
 
 def test_trends(corpus):
@@ -55,13 +57,13 @@ def test_trends(corpus):
 
 def test_divergence(corpus):
     result = corpus.divergence(n=1, periods=100)
-    assert result.finding.startswith("4 words differ significantly")
+    assert result.finding.startswith("4 features differ significantly")
     assert result.table["significant"].sum() == 4
     assert states(
         result.finding, *result["comparisons"]["kld", "shuffled_low", "shuffled_high"].row(0)
     )
     nothing = corpus.divergence(n=1, against="genre = 'news'")
-    assert f"In {nothing.table['significant'].count()} tests, no word differs" in nothing.finding
+    assert f"In {nothing.table['significant'].count()} tests, no feature differs" in nothing.finding
     assert corpus.divergence(n=1, periods=10, where="year < 1820").finding.startswith(TOO_LITTLE)
 
 

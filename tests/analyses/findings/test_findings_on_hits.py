@@ -65,7 +65,7 @@ def test_frequency_of_variants_gives_the_share_of_the_rising_one(corpus):
 
 def test_frequency_of_several_series(corpus):
     finding = corpus.frequency('"old"', beside={"up": '"new"', "level": '"same"'}).finding
-    assert 'rises for ‘up’, and falls for ‘"old"’; it shows no clear trend for ‘level’' in finding
+    assert "rises for ‘up’, and falls for ‘old’; it shows no clear trend for ‘level’" in finding
     assert "corrected for 3 tests" in finding
 
 

@@ -11,6 +11,7 @@ from workbench.core.phrases import (
     TOO_LITTLE,
     agreeing,
     first_words,
+    led_by,
     listing,
     number,
     quoted,
@@ -18,6 +19,7 @@ from workbench.core.phrases import (
 )
 from workbench.core.result import Result, Row
 from workbench.core.wording import counted
+from workbench.query.naming import query_name
 
 if TYPE_CHECKING:
     from workbench.analyses.association.collexemes import Collexemes
@@ -48,7 +50,7 @@ def collexemes_finding(result: Result, options: "Collexemes") -> Finding:
             finding = replace(
                 finding, caveats=[f"too little to tell for {_untested(untested, table)}"]
             )
-        return _distinctive(finding, table, more.filter("significant"))
+        return _distinctive(finding, options, table, more.filter("significant"))
 
     base = math.e if options.log_base == "e" else int(options.log_base)
     attracted = more.filter(pl.col("strength") > -math.log(LEVEL / table.height, base))
@@ -61,7 +63,7 @@ def collexemes_finding(result: Result, options: "Collexemes") -> Finding:
         return _simple(finding, table, attracted)
     if options.with_:
         return _covarying(finding, table, attracted)
-    return _distinctive(finding, table, attracted)
+    return _distinctive(finding, options, table, attracted)
 
 
 def _untested(groups: pl.Series, table: pl.DataFrame) -> str:
@@ -87,13 +89,9 @@ def _simple(finding: Finding, table: pl.DataFrame, attracted: pl.DataFrame) -> F
     top = attracted.row(0, named=True)
     claim = (
         f"Of {words} in the slot, {agreeing(attracted.height, 'is', 'are')} significantly "
-        f"attracted{_led_by(attracted)} {first_words(attracted['word'])}."
+        f"attracted{led_by(attracted['word'], attracted.height)}."
     )
     return replace(finding, claim=claim, detail=_evidence(quoted(top["word"]), top))
-
-
-def _led_by(found: pl.DataFrame) -> str:
-    return ", led by" if found.height > 3 else ":"
 
 
 def _covarying(finding: Finding, table: pl.DataFrame, attracted: pl.DataFrame) -> Finding:
@@ -103,17 +101,22 @@ def _covarying(finding: Finding, table: pl.DataFrame, attracted: pl.DataFrame) -
     names = [f"{word} + {other}" for word, other in attracted.head(3)["word", "group"].rows()]
     claim = (
         f"Of {pairs} of words, {agreeing(attracted.height, 'is', 'are')} significantly "
-        f"associated{_led_by(attracted)} {first_words(names)}."
+        f"associated{led_by(names, attracted.height)}."
     )
     detail = _evidence(quoted(names[0]), attracted.row(0, named=True))
     return replace(finding, claim=claim, detail=detail)
 
 
-def _distinctive(finding: Finding, table: pl.DataFrame, found: pl.DataFrame) -> Finding:
+def _distinctive(
+    finding: Finding, options: "Collexemes", table: pl.DataFrame, found: pl.DataFrame
+) -> Finding:
     words = table["word"].n_unique()
     if found.is_empty():
         claim = f"Of {counted(words, 'word')}, none is significantly distinctive of a group."
         return replace(finding, claim=claim)
+    if options.against:  # the groups are queries
+        names = {query: query_name(query) for query in found["group"].unique()}
+        found = found.with_columns(pl.col("group").cast(pl.String).replace(names))
     by_group = found.partition_by("group", maintain_order=True)
     strongest = sorted(by_group, key=lambda own: -own["strength"][0])[:_GROUPS_NAMED]
     named = [

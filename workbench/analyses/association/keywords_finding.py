@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from workbench.core.finding import Finding
-from workbench.core.phrases import TOO_LITTLE, agreeing, first_words, number, quoted
+from workbench.core.phrases import TOO_LITTLE, agreeing, first_words, led_by, number, quoted
 from workbench.core.result import Result
 from workbench.engine.comparison_wording import part_name
 
@@ -30,8 +30,7 @@ def keywords_finding(result: Result, options: "Keywords") -> Finding:
     leading, word = (more, "more") if more.height else (less, "less")
     claim = (
         f"{agreeing(leading.height, 'word is', 'words are')} significantly {word} frequent in "
-        f"{own} than in {other}{', led by' if leading.height > 3 else ':'} "
-        f"{first_words(leading['word'])}."
+        f"{own} than in {other}{led_by(leading['word'], leading.height)}."
     )
     top = leading.row(0, named=True)
     detail = (
@@ -40,7 +39,7 @@ def keywords_finding(result: Result, options: "Keywords") -> Finding:
     )
     if more.height and less.height:
         detail += (
-            f", and {agreeing(less.height, 'word is', 'words are')} less frequent, such as "
-            f"{first_words(less['word'], 2)}"
+            f", and {agreeing(less.height, 'word is', 'words are')} less frequent"
+            f"{', such as' if less.height > 2 else ':'} {first_words(less['word'], 2)}"
         )
     return Finding(claim, f"{detail}.", columns=_COLUMNS)

@@ -11,6 +11,7 @@ from workbench.core.phrases import (
     TOO_LITTLE,
     agreeing,
     first_words,
+    led_by,
     number,
     percent,
     quoted,
@@ -33,6 +34,8 @@ _SURPRISAL = Measure("mean surprisal", "mean_surprisal", ("low", "high"), "bits"
 def _noun(options: NgramOptions) -> str:
     if options.n > 1:
         return {2: "bigram", 3: "trigram"}.get(options.n, "n-gram")
+    if options.attribute in ("pos", "upos"):
+        return "tag"
     return "word" if options.attribute in (None, "word", "lc", "norm", "lemma") else "value"
 
 
@@ -41,7 +44,8 @@ def wordlist_finding(result: Result, options: "Wordlist") -> Finding:
     columns = {"features": ["period", "feature", "hits", "per_million", "documents"]}
     tokens = counted(int(totals["size"].sum()), "token")
     if table.is_empty():
-        claim = f"No {noun} has {options.min_count:,} or more hits in these {tokens}."
+        enough = f" with {options.min_count:,} or more hits" if options.min_count > 1 else ""
+        claim = f"There is no {noun}{enough} in {tokens}."
         return Finding(claim, columns=columns)
     caveats = []
     if options.min_count > 1:
@@ -55,8 +59,8 @@ def wordlist_finding(result: Result, options: "Wordlist") -> Finding:
         return Finding(claim, detail, columns=columns, caveats=caveats)
     top = table.row(0, named=True)
     claim = (
-        f"The {tokens} have {counted(table.height, f'different {noun}')}, led by "
-        f"{first_words(table['feature'])}."
+        f"The {tokens} have {counted(table.height, f'different {noun}')}"
+        f"{led_by(table['feature'], table.height)}."
     )
     detail = (
         f"{quoted(top['feature'])} has {counted(top['hits'], 'hit')} "
@@ -103,6 +107,8 @@ def trends_finding(result: Result, options: "Trends") -> Finding:
 
 def divergence_finding(result: Result, options: "Divergence") -> Finding:
     features, comparisons, noun = result["features"], result["comparisons"], _noun(options)
+    if options.n == 1 and not options.attribute:  # tags, or words if the corpus has no tags
+        noun = "feature"
     period = ["period"] if comparisons.height > 1 else []
     finding = Finding(
         detail=_greatest_divergence(comparisons),
@@ -119,7 +125,7 @@ def divergence_finding(result: Result, options: "Divergence") -> Finding:
     if comparisons.height > 1 and rising.height:
         claim = (
             f"{agreeing(rising.height, f'{noun} becomes', f'{noun}s become')} more typical in "
-            f"every period, with a significant trend, led by {first_words(rising['feature'])}."
+            f"every period, with a significant trend{led_by(rising['feature'], rising.height)}."
         )
         return replace(finding, claim=claim, table="typical")
     tested = features["significant"].count()
@@ -152,12 +158,10 @@ def _greatest_divergence(comparisons: pl.DataFrame) -> str:
     row = comparisons.sort(order, nulls_last=True, maintain_order=True).row(0, named=True)
     subject = "The divergence is"
     if comparisons.height > 1:
-        subject = f"The divergence is clearest in {_side(row['period'])}:"
+        subject = f"Against its baseline, the divergence is highest in {_side(row['period'])}:"
     if row["shuffled"] is None:
         return f"{subject} {number(row['kld'])} bits, with no baseline."
     chance = dict.fromkeys([number(row["shuffled_low"]), number(row["shuffled_high"])])
-    if row["kld"] <= row["shuffled_high"] and comparisons.height > 1:
-        subject = f"In {_side(row['period'])}, the divergence is"
     return (
         f"{subject} {number(row['kld'])} bits, against {' to '.join(chance)} with the units "
         "shuffled."

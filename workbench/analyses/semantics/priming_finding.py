@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from workbench.analyses.semantics.priming_tests import LEVEL
 from workbench.core.finding import Finding
 from workbench.core.phrases import TOO_LITTLE, agreeing, listing, number, p_value
 from workbench.core.result import Result
@@ -24,6 +25,8 @@ def priming_finding(result: Result, options: "Priming") -> Finding:
     else:
         evidence = f"(z = {number(repeats['statistic'])}, {p_value(repeats['p_value'])})"
         verdict = "repeats more often" if repeats["holds"] else "does not clearly repeat more often"
+        if repeats["statistic"] < 0 and repeats["p_value"] < LEVEL:
+            verdict = "repeats less often"
         claim = f"In {pairs}, a use {verdict} than its document's own mix explains {evidence}."
     predictions = tests.drop_nulls("prediction")
     tested = predictions.drop_nulls("holds")

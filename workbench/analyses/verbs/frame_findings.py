@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from workbench.core.finding import Finding
-from workbench.core.phrases import TOO_LITTLE, agreeing, first_words, percent, years
+from workbench.core.phrases import TOO_LITTLE, agreeing, first_words, led_by, percent, years
 from workbench.core.result import Result
 from workbench.core.wording import counted
 
@@ -70,7 +70,7 @@ def emerging_finding(result: Result, options: "Emerging") -> Finding:
         return Finding(claim, detail, "changes", columns)
     claim = (
         f"{agreeing(new.height, 'verb is', 'verbs are')} transitive in {late} but never in "
-        f"{early}{', led by' if new.height > 3 else ':'} {first_words(new['lemma'])}."
+        f"{early}{led_by(new['lemma'], new.height)}."
     )
     if not is_tested:
         return Finding(claim, f"{TOO_LITTLE} whether that is more than chance.", columns=columns)

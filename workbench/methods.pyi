@@ -17,9 +17,12 @@ Span: TypeAlias = tuple[int, int] | list[int]
 class WorkspaceMethods:
     def alternation(
         self,
-        corpus: str,
+        corpus: str | None = '',
+        query: str | Result | Frame | None = None,
         *,
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        formula: str | None = None,
+        data: PathName | Frame | None = None,
         predictors: Sequence[str] | None = ['year'],
         errors: Literal['jackknife', 'sandwich'] | None = 'jackknife',
         variants_from: str | None = None,
@@ -31,9 +34,11 @@ class WorkspaceMethods:
         coded: Literal['auto', 'sample', 'exact'] | None = 'auto',
         where: str | None = None,
         group: Sequence[str] | None = None,
+        periods: int | str | Sequence[int | Span] | None = None,
         unit: str | None = None,
         hold: Sequence[str] | None = None,
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
@@ -44,20 +49,29 @@ class WorkspaceMethods:
         figure_size: str | tuple[float, float] | None = None,
         greyscale: bool | None = False,
     ) -> Result:
-        """Model the choice between two variants, by logistic regression.
+        """Model the choice between variants, by logistic regression or a mixed model.
 
-        The estimates are log odds of the second variant. Their 95% intervals allow for the hits of
-        one unit being alike, and the held fields are added to the predictors. The table `hits` has
-        the data of the model, with one row for each hit, for use in R.
+        The estimates are log odds of each variant against the first, with 95% intervals that allow
+        for the hits of one unit being alike. With --formula the model can have interactions and
+        random effects. Then `random` has how the groups vary, `tests` a likelihood ratio test of
+        each term, `fit` the AIC, C and accuracy, and `predicted` the probabilities over time. The
+        table `hits` has the data of the model, with one row for each hit.
 
         Args:
-            corpus: The corpus.
-            variant: One of the two competing forms.
-            predictors: The predictors, separated by commas: year, a metadata field, a code, a
-                slot's attribute (verb.pos), length, or distance (the tokens between the two slots;
-                write distance(a,b) if there are more slots). Default: year.
-            errors: How the standard errors allow for units. sandwich is as in R's vcovCL. Default:
-                jackknife.
+            corpus: The corpus, unless the numbers come from a table.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
+            variant: One of the competing forms. The others are set against the first.
+            formula: The model, written as for lme4: variant ~ year * genre + (1 | author). Its
+                terms are the predictors, period, ns(year, 3) and log(length). Its outcome is
+                variant, or a code.
+            data: In place of a corpus, any table that has the columns of --formula.
+            predictors: In place of --formula, the predictors, separated by commas: year, a metadata
+                field, a code, a slot's attribute (verb.pos), length, or distance (the tokens
+                between the two slots; write distance(a,b) if there are more slots). The held fields
+                are added. Default: year.
+            errors: How the standard errors of a model without random effects allow for units.
+                sandwich is as in R's vcovCL. Default: jackknife.
             variants_from: Take the competing forms from a column of a coding query or of --coding,
                 in place of --variant. Name the values to use, as in column_1=do,plain.
             strategy: Which overlapping matches count, as in CQP. Default: standard.
@@ -72,11 +86,14 @@ class WorkspaceMethods:
                 1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
+            periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
+                of an earlier periodize step.
             unit: The metadata field, such as the author, whose documents are alike and so count
                 together in tests and intervals; or document. Default: as `corpus design` shows.
             hold: Metadata fields, such as the genre, whose mix is held constant; or none. Default:
                 as `corpus design` shows.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
@@ -262,6 +279,7 @@ class WorkspaceMethods:
         min_count: int | None = 1,
         permutations: int | None = 199,
         counts: PathName | Frame | None = None,
+        totals: PathName | Frame | None = None,
         size: int | None = None,
         hits: int | None = None,
         variant: Mapping[str, str] | Sequence[str] | None = [],
@@ -312,7 +330,10 @@ class WorkspaceMethods:
             permutations: Number of permutations. Default: 199.
             counts: In place of a corpus, a table: word,count,total with --size; word and one column
                 for each group; or the columns that --slot and --with name.
-            size: The corpus's size, for --counts.
+            totals: For the lines of a concordance: a table with the columns word and total, which
+                has each filler's frequency in the whole corpus.
+            size: The corpus's size, for --counts or --totals. For --totals the default is from its
+                sizes.
             hits: The construction's frequency, if --counts lists only some words.
             variant: One of several competing forms. Repeat it, in place of QUERY.
             variants_from: Take the competing forms from a column of a coding query or of --coding,
@@ -362,8 +383,10 @@ class WorkspaceMethods:
         left: int | None = None,
         right: int | None = None,
         relation: str | None = None,
+        word_class: str | None = None,
         by_period: bool | None = False,
         within_sentence: bool | None = False,
+        punctuation: bool | None = False,
         min_count: int | None = 1,
         variant: Mapping[str, str] | Sequence[str] | None = [],
         variants_from: str | None = None,
@@ -407,9 +430,11 @@ class WorkspaceMethods:
             right: Tokens to the right. Default: --window.
             relation: In place of a window: the slot's dependents with this label (amod,
                 'nsubj|dobj', '.*'), its head (head), or its head where it has this label
-                (head:dobj).
+                (head:dobj). prep_of and head:prep_of lead through a preposition.
+            word_class: Only words of these classes, with commas between them, such as NOUN,ADJ.
             by_period: Make one list for each period.
             within_sentence: End windows at sentence boundaries.
+            punctuation: List punctuation marks too.
             min_count: List only collocates with at least this count. Default: 1.
             variant: One of several competing forms. Repeat it, in place of QUERY.
             variants_from: Take the competing forms from a column of a coding query or of --coding,
@@ -519,7 +544,7 @@ class WorkspaceMethods:
         corpus: str,
         paths: PathName | Sequence[PathName],
         *,
-        format: Literal['text', 'word', 'table', 'tokens', 'conllu', 'vertical', 'tagged', 'coha', 'bnc', 'tei', 'tcp', 'hansard', 'proiel', 'penn'] | None = None,
+        format: Literal['text', 'word', 'table', 'tokens', 'conllu', 'vertical', 'tagged', 'coha', 'bnc', 'tei', 'tcp', 'hansard', 'proiel', 'penn', 'concordance'] | None = None,
         columns: str | None = None,
         model: str | None = None,
         language: str | None = None,
@@ -544,8 +569,9 @@ class WorkspaceMethods:
             corpus: The corpus.
             paths: Files, folders or archives.
             format: The files' format. Default: detected from each file's name and first lines.
-            columns: The columns of vertical files, such as word,pos,lemma. Write - to skip a
-                column.
+            columns: The columns of vertical files or the parts of a tagged token, such as
+                word,pos,lemma; or the columns of a concordance, such as year,left,hit,right. Write
+                - to skip one.
             model: For raw text: the name or folder of a spaCy model, or none to only tokenize.
                 Default: the corpus's own model, and en_core_web_sm for a new corpus.
             language: The language whose rules --model none tokenizes by, or xx for any language.
@@ -647,6 +673,26 @@ class WorkspaceMethods:
             corpus: The corpus.
             periods: The width of a period in years, or spans such as 1790-1849,1850-1899. Default:
                 10.
+        """
+
+    def corpus_sizes(
+        self,
+        corpus: str,
+        sizes: PathName | Frame | None = None,
+        *,
+        hits: int | None = None,
+    ) -> Result:
+        """Show, give or correct the sizes of a corpus of concordance lines.
+
+        The new table replaces the old one. Codings stay, and the steps of sessions that use the
+        corpus become stale. Without a table or --hits, the stored sizes are shown.
+
+        Args:
+            corpus: The corpus.
+            sizes: For a concordance from another tool: a table of the whole corpus's size, with the
+                columns year (or decade, or period) and size, and perhaps fields such as genre.
+            hits: For a concordance that is a random sample: the number of hits that the query had.
+                Default: the number in the file's heading, or else that of its lines.
         """
 
     def corpus_text(
@@ -1075,6 +1121,7 @@ class WorkspaceMethods:
         measure: Literal['rate', 'share'] | None = None,
         early_rate: Literal['auto', 'zero', 'free'] | None = 'auto',
         complete: bool | None = False,
+        constant_rate: bool | None = False,
         variant: Mapping[str, str] | Sequence[str] | None = [],
         variants_from: str | None = None,
         slot: str | None = None,
@@ -1118,7 +1165,8 @@ class WorkspaceMethods:
         (per year, and negative for a fall), the early and late rate (per token, or a share), a
         gradual trend, and their 95% intervals. The verdict is rise, fall, flat, unclear, unfinished
         or poor fit. The table `fitted` has the data and the curve by year. With Stan, `draws` has
-        the draws.
+        the draws. With --constant-rate, `constant_rate` has the test, `contexts` each context's
+        slope and offset in years, and `differences` the differences in slope.
 
         Args:
             corpus: The corpus, unless the numbers come from a table.
@@ -1135,6 +1183,8 @@ class WorkspaceMethods:
                 estimated. auto: zero for a rate that seems to rise from zero, and otherwise free.
                 Default: auto.
             complete: The share goes all the way from 0 to 1, or back: the classic S-curve.
+            constant_rate: Test whether a variant's share changes at one rate in all contexts. The
+                contexts are the values of --group, or the series of a table.
             variant: One of several competing forms. Repeat it, in place of QUERY.
             variants_from: Take the competing forms from a column of a coding query or of --coding,
                 in place of --variant. Name the values to use, as in column_1=do,plain.
@@ -1199,7 +1249,7 @@ class WorkspaceMethods:
         *,
         replace: bool | None = False,
         preview: bool | None = False,
-        format: Literal['text', 'word', 'table', 'tokens', 'conllu', 'vertical', 'tagged', 'coha', 'bnc', 'tei', 'tcp', 'hansard', 'proiel', 'penn'] | None = None,
+        format: Literal['text', 'word', 'table', 'tokens', 'conllu', 'vertical', 'tagged', 'coha', 'bnc', 'tei', 'tcp', 'hansard', 'proiel', 'penn', 'concordance'] | None = None,
         columns: str | None = None,
         model: str | None = None,
         language: str | None = None,
@@ -1214,13 +1264,18 @@ class WorkspaceMethods:
         metadata: PathName | None = None,
         date_column: str | None = None,
         encoding: str | None = 'utf-8',
+        coding: str | None = None,
+        codes: str | None = None,
+        sizes: PathName | Frame | None = None,
+        hits: int | None = None,
     ) -> Result:
         """Import a corpus from files, folders or archives.
 
         Reads raw or tagged text, Word files, tables, CoNLL-U, vertical files, TEI and Penn trees,
-        and the formats of COHA, the BNC, EEBO and ECCO, Hansard and PROIEL. The import either
-        completes or leaves no corpus. If the parsing of raw text is interrupted, the same command
-        resumes it. The result is the overview that `corpus show` gives.
+        and the formats of COHA, the BNC, EEBO and ECCO, Hansard and PROIEL. It also reads
+        concordances from other tools, whose rates come from --sizes. The import either completes or
+        leaves no corpus. If the parsing of raw text is interrupted, the same command resumes it.
+        The result is the overview that `corpus show` gives.
 
         Args:
             name: The name of the new corpus.
@@ -1228,8 +1283,9 @@ class WorkspaceMethods:
             replace: Replace a corpus of that name.
             preview: Store nothing, and show the first tokens and documents.
             format: The files' format. Default: detected from each file's name and first lines.
-            columns: The columns of vertical files, such as word,pos,lemma. Write - to skip a
-                column.
+            columns: The columns of vertical files or the parts of a tagged token, such as
+                word,pos,lemma; or the columns of a concordance, such as year,left,hit,right. Write
+                - to skip one.
             model: For raw text: the name or folder of a spaCy model, or none to only tokenize.
                 Default: the corpus's own model, and en_core_web_sm for a new corpus.
             language: The language whose rules --model none tokenizes by, or xx for any language.
@@ -1254,6 +1310,14 @@ class WorkspaceMethods:
             date_column: The column or field with the dates, such as date_edition. Default: year or
                 date.
             encoding: The files' encoding, such as cp1252 or utf-16. Default: utf-8.
+            coding: For a concordance: store the columns that you added to it as a coding of this
+                name.
+            codes: The columns for that coding, such as keep,sense. Default: those after the tool's
+                own.
+            sizes: For a concordance from another tool: a table of the whole corpus's size, with the
+                columns year (or decade, or period) and size, and perhaps fields such as genre.
+            hits: For a concordance that is a random sample: the number of hits that the query had.
+                Default: the number in the file's heading, or else that of its lines.
         """
 
     def keywords(
@@ -1310,6 +1374,110 @@ class WorkspaceMethods:
             y_label: The label of the vertical axis.
             figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
             greyscale: Draw in black and grey, with dashes, markers and hatches.
+        """
+
+    def meaning_change(
+        self,
+        corpus: str,
+        *,
+        word: str | None = None,
+        words: str | None = None,
+        word_class: str | None = None,
+        model: PathName | None = None,
+        min_count: int | None = None,
+        attribute: str | None = None,
+        top: int | None = 10,
+        sample: int | None = None,
+        permutations: int | None = 200,
+        save_counts: str | None = None,
+        where: str | None = None,
+        group: Sequence[str] | None = None,
+        periods: int | str | Sequence[int | Span] | None = None,
+        unit: str | None = None,
+        hold: Sequence[str] | None = None,
+        seed: int | None = 1,
+        session: str | None = None,
+        step: str | None = None,
+        note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
+    ) -> Result:
+        """Rank words by how much their use changed, or show how one word's did.
+
+        Each use of a word gets a vector, from the words around it or from a language model.
+        `distance` is how far the late uses lie from the early ones, and `baseline` is that distance
+        when whole units, such as authors, are shuffled in time. `change` grows with the excess over
+        the baseline. Without --periods, the first half of the text is compared with the second.
+        With --word, further tables show how that word changed.
+
+        Args:
+            corpus: The corpus.
+            word: Show how this word changed, such as plane or plane/NOUN. Default: rank all words.
+            words: Rank only these words: a list, or a table with the column word.
+            word_class: Only words of these classes, with commas between them, such as NOUN,ADJ.
+            model: A transformer in place of the counts: its name on the Hugging Face hub, or a
+                folder.
+            min_count: Minimum frequency of the words that are ranked. Default: one that grows with
+                the corpus.
+            attribute: What words are told apart by. Default: lemma, or norm without lemmas.
+            top: Number of contexts, neighbours and lines of each kind. Default: 10.
+            sample: Number of uses of each word that are read in each period. Default: 4,000 in all
+                periods together, or 200 with a --model.
+            permutations: Number of permutations. Default: 200.
+            save_counts: The name of the model that holds the counts for SQL. Default:
+                CORPUS_by_period, which the next run replaces.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
+            group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
+                commas between several.
+            periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
+                of an earlier periodize step.
+            unit: The metadata field, such as the author, whose documents are alike and so count
+                together in tests and intervals; or document. Default: as `corpus design` shows.
+            hold: Metadata fields, such as the genre, whose mix is held constant; or none. Default:
+                as `corpus design` shows.
+            seed: Seed for the random numbers in this step. Default: 1.
+            session: Record the analysis as a step of this session.
+            step: The step's name. An existing step of that name is replaced.
+            note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
+        """
+
+    def ngrams_import(
+        self,
+        name: str,
+        paths: PathName | Sequence[PathName],
+        *,
+        match: str,
+        totals: PathName,
+        ignore_case: bool | None = False,
+        first_year: int | None = 1500,
+        replace: bool | None = False,
+    ) -> Result:
+        """Take some n-grams from the files of Google Books into a table, with each year's size.
+
+        Reads the files of 2012 and of 2020, also if they are gzipped, and whatever their size. The
+        table has the columns ngram, year, count, volumes and size, with a row for every year. Give
+        it to growth or periodize as --series "FROM NAME", or to periodize as --counts "FROM NAME".
+
+        Args:
+            name: The name of the new table.
+            paths: Files of n-grams, or folders of them.
+            match: A regular expression that the whole n-gram must match, such as '.+ness_NOUN' or
+                'burn(ed|t)'.
+            totals: The file totalcounts of the same language and version.
+            ignore_case: Count an n-gram and its forms with capitals as one.
+            first_year: Leave out earlier years. Default: 1500.
+            replace: Replace a table of that name.
         """
 
     def passive_lag(
@@ -1429,6 +1597,7 @@ class WorkspaceMethods:
         raw: bool | None = False,
         resamples: int | None = 100,
         series: PathName | Frame | None = None,
+        counts: PathName | Frame | None = None,
         variant: Mapping[str, str] | Sequence[str] | None = [],
         variants_from: str | None = None,
         slot: str | None = None,
@@ -1484,6 +1653,9 @@ class WorkspaceMethods:
             resamples: Number of resamples for `support`. Default: 100.
             series: In place of a corpus, a table: year,value; year,count,size; year and several
                 columns; or year,feature,value.
+            counts: In place of a corpus, for --by types, hapaxes, collexemes or meaning: a table
+                with the columns word, year and count, or with a word in each row and a column for
+                each period.
             variant: One of several competing forms. Repeat it, in place of QUERY.
             variants_from: Take the competing forms from a column of a coding query or of --coding,
                 in place of --variant. Name the values to use, as in column_1=do,plain.
@@ -1843,17 +2015,21 @@ class WorkspaceMethods:
         *,
         set: Sequence[str] | None = [],
         note: str | None = None,
+        report: Literal['yes', 'no', 'auto'] | None = None,
         rename: str | None = None,
     ) -> Result:
-        """Change a step's parameters, note or name. Steps that use it become stale.
+        """Change a step's parameters, title, note or name. Steps that use it become stale.
 
-        Nothing is run. To record the new results, use `session run NAME --update`.
+        Nothing is run. To record the new results, use `session run NAME --update`. --set also takes
+        the settings of a figure, such as title=TEXT. They make no step stale.
 
         Args:
             name: The session.
             step: The step.
             set: A new value for an option. Leave the value empty to restore the default.
             note: A new note for the step.
+            report: Whether reports have this step. auto leaves out only a search that was merely
+                tried.
             rename: A new name for the step. Later steps that use it are updated.
         """
 
@@ -1918,17 +2094,29 @@ class WorkspaceMethods:
         name: str,
         *,
         output: PathName,
-        rows: int | None = 25,
+        steps: Sequence[str] | None = [],
+        title: str | None = None,
+        open: bool | None = False,
+        rows: int | None = 10,
+        full: bool | None = False,
+        greyscale: bool | None = False,
     ) -> Result:
-        """Write a session's tables, figures and methods as one HTML or Markdown file.
+        """Write a session's findings, figures and methods as a Word, HTML or Markdown file.
 
-        The methods paragraph states every setting and names the papers. Concordances in the report
-        quote the corpus. With --rows 0 the report has only the figures and the methods.
+        Each step has its finding, its figure and a short table, under its title. Methods and
+        references follow, and an appendix has every setting. Concordances in the report quote the
+        corpus, unless you give --rows 0.
 
         Args:
             name: The session.
-            output: The file to write: .html or .md.
-            rows: Maximum number of rows shown of each table. Default: 25.
+            output: The file to write: .docx, .html or .md.
+            steps: The steps to report, in this order. Default: all but the searches that were only
+                tried, and those that you left out.
+            title: Its title. Default: the session's.
+            open: Open the file when it is written.
+            rows: Number of rows shown of each table. Default: 10.
+            full: Show all figures and tables of each step.
+            greyscale: Draw all figures without colour.
         """
 
     def session_run(
@@ -1938,6 +2126,7 @@ class WorkspaceMethods:
         corpus: str | None = None,
         fresh: bool | None = False,
         update: bool | None = False,
+        update_edited: bool | None = False,
     ) -> Result:
         """Rerun a session, and say whether each result is the same.
 
@@ -1950,6 +2139,8 @@ class WorkspaceMethods:
             corpus: Repeat the study on this corpus, and save it as the session NAME-CORPUS.
             fresh: Compute every step again, without using the cache.
             update: Record today's results in place of the earlier ones.
+            update_edited: Record the new results only of the steps that you edited, and of those
+                that use them.
         """
 
     def session_show(
@@ -2041,6 +2232,65 @@ class WorkspaceMethods:
                 of an earlier periodize step.
             seed: Seed for the random numbers in this step. Default: 1.
             query_file: Read QUERY from this text file.
+            session: Record the analysis as a step of this session.
+            step: The step's name. An existing step of that name is replaced.
+            note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
+        """
+
+    def sketch(
+        self,
+        corpus: str,
+        word: str,
+        *,
+        against: str | None = None,
+        by_period: bool | None = False,
+        top: int | None = 12,
+        min_count: int | None = 1,
+        attribute: str | None = None,
+        window: int | None = 2,
+        where: str | None = None,
+        group: Sequence[str] | None = None,
+        periods: int | str | Sequence[int | Span] | None = None,
+        seed: int | None = 1,
+        session: str | None = None,
+        step: str | None = None,
+        note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
+    ) -> Result:
+        """Show a word's collocates, in a column for each grammatical relation.
+
+        Each relation's words are ranked by logDice, and have the numbers that `collocates
+        --relation` gives. In a corpus without parses, the relations are the left and the right
+        neighbours of each word class. The table `columns` has the first words of each relation side
+        by side. With two words or with periods, it has those that are most typical of each.
+
+        Args:
+            corpus: The corpus.
+            word: The word, perhaps with its class, such as love or love/NOUN.
+            against: A second word to compare it with.
+            by_period: Compare periods: by default, three with equally much text.
+            top: Number of rows in the table `columns`, for all parts together. Default: 12.
+            min_count: List only collocates with at least this count. Default: 1.
+            attribute: What words are told apart by. Default: lemma, or norm without lemmas.
+            window: Number of neighbours on each side, in a corpus without parses. Default: 2.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
+            group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
+                commas between several.
+            periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
+                of an earlier periodize step.
+            seed: Seed for the random numbers in this step. Default: 1.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
@@ -2937,8 +3187,11 @@ class WorkspaceMethods:
 class CorpusMethods:
     def alternation(
         self,
+        query: str | Result | Frame | None = None,
         *,
         variant: Mapping[str, str] | Sequence[str] | None = [],
+        formula: str | None = None,
+        data: PathName | Frame | None = None,
         predictors: Sequence[str] | None = ['year'],
         errors: Literal['jackknife', 'sandwich'] | None = 'jackknife',
         variants_from: str | None = None,
@@ -2950,9 +3203,11 @@ class CorpusMethods:
         coded: Literal['auto', 'sample', 'exact'] | None = 'auto',
         where: str | None = None,
         group: Sequence[str] | None = None,
+        periods: int | str | Sequence[int | Span] | None = None,
         unit: str | None = None,
         hold: Sequence[str] | None = None,
         seed: int | None = 1,
+        query_file: PathName | None = None,
         session: str | None = None,
         step: str | None = None,
         note: str | None = None,
@@ -2963,19 +3218,28 @@ class CorpusMethods:
         figure_size: str | tuple[float, float] | None = None,
         greyscale: bool | None = False,
     ) -> Result:
-        """Model the choice between two variants, by logistic regression.
+        """Model the choice between variants, by logistic regression or a mixed model.
 
-        The estimates are log odds of the second variant. Their 95% intervals allow for the hits of
-        one unit being alike, and the held fields are added to the predictors. The table `hits` has
-        the data of the model, with one row for each hit, for use in R.
+        The estimates are log odds of each variant against the first, with 95% intervals that allow
+        for the hits of one unit being alike. With --formula the model can have interactions and
+        random effects. Then `random` has how the groups vary, `tests` a likelihood ratio test of
+        each term, `fit` the AIC, C and accuracy, and `predicted` the probabilities over time. The
+        table `hits` has the data of the model, with one row for each hit.
 
         Args:
-            variant: One of the two competing forms.
-            predictors: The predictors, separated by commas: year, a metadata field, a code, a
-                slot's attribute (verb.pos), length, or distance (the tokens between the two slots;
-                write distance(a,b) if there are more slots). Default: year.
-            errors: How the standard errors allow for units. sandwich is as in R's vcovCL. Default:
-                jackknife.
+            query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
+                earlier step's hits; or a SELECT with a cpos column.
+            variant: One of the competing forms. The others are set against the first.
+            formula: The model, written as for lme4: variant ~ year * genre + (1 | author). Its
+                terms are the predictors, period, ns(year, 3) and log(length). Its outcome is
+                variant, or a code.
+            data: In place of a corpus, any table that has the columns of --formula.
+            predictors: In place of --formula, the predictors, separated by commas: year, a metadata
+                field, a code, a slot's attribute (verb.pos), length, or distance (the tokens
+                between the two slots; write distance(a,b) if there are more slots). The held fields
+                are added. Default: year.
+            errors: How the standard errors of a model without random effects allow for units.
+                sandwich is as in R's vcovCL. Default: jackknife.
             variants_from: Take the competing forms from a column of a coding query or of --coding,
                 in place of --variant. Name the values to use, as in column_1=do,plain.
             strategy: Which overlapping matches count, as in CQP. Default: standard.
@@ -2990,11 +3254,14 @@ class CorpusMethods:
                 1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
+            periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
+                of an earlier periodize step.
             unit: The metadata field, such as the author, whose documents are alike and so count
                 together in tests and intervals; or document. Default: as `corpus design` shows.
             hold: Metadata fields, such as the genre, whose mix is held constant; or none. Default:
                 as `corpus design` shows.
             seed: Seed for the random numbers in this step. Default: 1.
+            query_file: Read QUERY from this text file.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.
@@ -3178,6 +3445,7 @@ class CorpusMethods:
         min_count: int | None = 1,
         permutations: int | None = 199,
         counts: PathName | Frame | None = None,
+        totals: PathName | Frame | None = None,
         size: int | None = None,
         hits: int | None = None,
         variant: Mapping[str, str] | Sequence[str] | None = [],
@@ -3227,7 +3495,10 @@ class CorpusMethods:
             permutations: Number of permutations. Default: 199.
             counts: In place of a corpus, a table: word,count,total with --size; word and one column
                 for each group; or the columns that --slot and --with name.
-            size: The corpus's size, for --counts.
+            totals: For the lines of a concordance: a table with the columns word and total, which
+                has each filler's frequency in the whole corpus.
+            size: The corpus's size, for --counts or --totals. For --totals the default is from its
+                sizes.
             hits: The construction's frequency, if --counts lists only some words.
             variant: One of several competing forms. Repeat it, in place of QUERY.
             variants_from: Take the competing forms from a column of a coding query or of --coding,
@@ -3276,8 +3547,10 @@ class CorpusMethods:
         left: int | None = None,
         right: int | None = None,
         relation: str | None = None,
+        word_class: str | None = None,
         by_period: bool | None = False,
         within_sentence: bool | None = False,
+        punctuation: bool | None = False,
         min_count: int | None = 1,
         variant: Mapping[str, str] | Sequence[str] | None = [],
         variants_from: str | None = None,
@@ -3320,9 +3593,11 @@ class CorpusMethods:
             right: Tokens to the right. Default: --window.
             relation: In place of a window: the slot's dependents with this label (amod,
                 'nsubj|dobj', '.*'), its head (head), or its head where it has this label
-                (head:dobj).
+                (head:dobj). prep_of and head:prep_of lead through a preposition.
+            word_class: Only words of these classes, with commas between them, such as NOUN,ADJ.
             by_period: Make one list for each period.
             within_sentence: End windows at sentence boundaries.
+            punctuation: List punctuation marks too.
             min_count: List only collocates with at least this count. Default: 1.
             variant: One of several competing forms. Repeat it, in place of QUERY.
             variants_from: Take the competing forms from a column of a coding query or of --coding,
@@ -3634,7 +3909,7 @@ class CorpusMethods:
         self,
         paths: PathName | Sequence[PathName],
         *,
-        format: Literal['text', 'word', 'table', 'tokens', 'conllu', 'vertical', 'tagged', 'coha', 'bnc', 'tei', 'tcp', 'hansard', 'proiel', 'penn'] | None = None,
+        format: Literal['text', 'word', 'table', 'tokens', 'conllu', 'vertical', 'tagged', 'coha', 'bnc', 'tei', 'tcp', 'hansard', 'proiel', 'penn', 'concordance'] | None = None,
         columns: str | None = None,
         model: str | None = None,
         language: str | None = None,
@@ -3658,8 +3933,9 @@ class CorpusMethods:
         Args:
             paths: Files, folders or archives.
             format: The files' format. Default: detected from each file's name and first lines.
-            columns: The columns of vertical files, such as word,pos,lemma. Write - to skip a
-                column.
+            columns: The columns of vertical files or the parts of a tagged token, such as
+                word,pos,lemma; or the columns of a concordance, such as year,left,hit,right. Write
+                - to skip one.
             model: For raw text: the name or folder of a spaCy model, or none to only tokenize.
                 Default: the corpus's own model, and en_core_web_sm for a new corpus.
             language: The language whose rules --model none tokenizes by, or xx for any language.
@@ -3847,6 +4123,7 @@ class CorpusMethods:
         measure: Literal['rate', 'share'] | None = None,
         early_rate: Literal['auto', 'zero', 'free'] | None = 'auto',
         complete: bool | None = False,
+        constant_rate: bool | None = False,
         variant: Mapping[str, str] | Sequence[str] | None = [],
         variants_from: str | None = None,
         slot: str | None = None,
@@ -3890,7 +4167,8 @@ class CorpusMethods:
         (per year, and negative for a fall), the early and late rate (per token, or a share), a
         gradual trend, and their 95% intervals. The verdict is rise, fall, flat, unclear, unfinished
         or poor fit. The table `fitted` has the data and the curve by year. With Stan, `draws` has
-        the draws.
+        the draws. With --constant-rate, `constant_rate` has the test, `contexts` each context's
+        slope and offset in years, and `differences` the differences in slope.
 
         Args:
             query: A simple search (happi*), CQL or a CorpusSearch query; or step:NAME for an
@@ -3906,6 +4184,8 @@ class CorpusMethods:
                 estimated. auto: zero for a rate that seems to rise from zero, and otherwise free.
                 Default: auto.
             complete: The share goes all the way from 0 to 1, or back: the classic S-curve.
+            constant_rate: Test whether a variant's share changes at one rate in all contexts. The
+                contexts are the values of --group, or the series of a table.
             variant: One of several competing forms. Repeat it, in place of QUERY.
             variants_from: Take the competing forms from a column of a coding query or of --coding,
                 in place of --variant. Name the values to use, as in column_1=do,plain.
@@ -4001,6 +4281,80 @@ class CorpusMethods:
                 1900.
             group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
                 commas between several.
+            unit: The metadata field, such as the author, whose documents are alike and so count
+                together in tests and intervals; or document. Default: as `corpus design` shows.
+            hold: Metadata fields, such as the genre, whose mix is held constant; or none. Default:
+                as `corpus design` shows.
+            seed: Seed for the random numbers in this step. Default: 1.
+            session: Record the analysis as a step of this session.
+            step: The step's name. An existing step of that name is replaced.
+            note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
+        """
+
+    def meaning_change(
+        self,
+        *,
+        word: str | None = None,
+        words: str | None = None,
+        word_class: str | None = None,
+        model: PathName | None = None,
+        min_count: int | None = None,
+        attribute: str | None = None,
+        top: int | None = 10,
+        sample: int | None = None,
+        permutations: int | None = 200,
+        save_counts: str | None = None,
+        where: str | None = None,
+        group: Sequence[str] | None = None,
+        periods: int | str | Sequence[int | Span] | None = None,
+        unit: str | None = None,
+        hold: Sequence[str] | None = None,
+        seed: int | None = 1,
+        session: str | None = None,
+        step: str | None = None,
+        note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
+    ) -> Result:
+        """Rank words by how much their use changed, or show how one word's did.
+
+        Each use of a word gets a vector, from the words around it or from a language model.
+        `distance` is how far the late uses lie from the early ones, and `baseline` is that distance
+        when whole units, such as authors, are shuffled in time. `change` grows with the excess over
+        the baseline. Without --periods, the first half of the text is compared with the second.
+        With --word, further tables show how that word changed.
+
+        Args:
+            word: Show how this word changed, such as plane or plane/NOUN. Default: rank all words.
+            words: Rank only these words: a list, or a table with the column word.
+            word_class: Only words of these classes, with commas between them, such as NOUN,ADJ.
+            model: A transformer in place of the counts: its name on the Hugging Face hub, or a
+                folder.
+            min_count: Minimum frequency of the words that are ranked. Default: one that grows with
+                the corpus.
+            attribute: What words are told apart by. Default: lemma, or norm without lemmas.
+            top: Number of contexts, neighbours and lines of each kind. Default: 10.
+            sample: Number of uses of each word that are read in each period. Default: 4,000 in all
+                periods together, or 200 with a --model.
+            permutations: Number of permutations. Default: 200.
+            save_counts: The name of the model that holds the counts for SQL. Default:
+                CORPUS_by_period, which the next run replaces.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
+            group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
+                commas between several.
+            periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
+                of an earlier periodize step.
             unit: The metadata field, such as the author, whose documents are alike and so count
                 together in tests and intervals; or document. Default: as `corpus design` shows.
             hold: Metadata fields, such as the genre, whose mix is held constant; or none. Default:
@@ -4131,6 +4485,7 @@ class CorpusMethods:
         raw: bool | None = False,
         resamples: int | None = 100,
         series: PathName | Frame | None = None,
+        counts: PathName | Frame | None = None,
         variant: Mapping[str, str] | Sequence[str] | None = [],
         variants_from: str | None = None,
         slot: str | None = None,
@@ -4185,6 +4540,9 @@ class CorpusMethods:
             resamples: Number of resamples for `support`. Default: 100.
             series: In place of a corpus, a table: year,value; year,count,size; year and several
                 columns; or year,feature,value.
+            counts: In place of a corpus, for --by types, hapaxes, collexemes or meaning: a table
+                with the columns word, year and count, or with a word in each row and a column for
+                each period.
             variant: One of several competing forms. Repeat it, in place of QUERY.
             variants_from: Take the competing forms from a column of a coding query or of --coding,
                 in place of --variant. Name the values to use, as in column_1=do,plain.
@@ -4642,6 +5000,81 @@ class CorpusMethods:
                 of an earlier periodize step.
             seed: Seed for the random numbers in this step. Default: 1.
             query_file: Read QUERY from this text file.
+            session: Record the analysis as a step of this session.
+            step: The step's name. An existing step of that name is replaced.
+            note: A remark to keep with the step.
+            figure: The figure to draw or change. Default: the first.
+            title: The figure's title, which is also the step's heading in a report.
+            x_label: The label of the horizontal axis.
+            y_label: The label of the vertical axis.
+            figure_size: Width and height, such as 16x10cm. Without a unit they are inches.
+            greyscale: Draw in black and grey, with dashes, markers and hatches.
+        """
+
+    def sizes(
+        self,
+        sizes: PathName | Frame | None = None,
+        *,
+        hits: int | None = None,
+    ) -> Result:
+        """Show, give or correct the sizes of a corpus of concordance lines.
+
+        The new table replaces the old one. Codings stay, and the steps of sessions that use the
+        corpus become stale. Without a table or --hits, the stored sizes are shown.
+
+        Args:
+            sizes: For a concordance from another tool: a table of the whole corpus's size, with the
+                columns year (or decade, or period) and size, and perhaps fields such as genre.
+            hits: For a concordance that is a random sample: the number of hits that the query had.
+                Default: the number in the file's heading, or else that of its lines.
+        """
+
+    def sketch(
+        self,
+        word: str,
+        *,
+        against: str | None = None,
+        by_period: bool | None = False,
+        top: int | None = 12,
+        min_count: int | None = 1,
+        attribute: str | None = None,
+        window: int | None = 2,
+        where: str | None = None,
+        group: Sequence[str] | None = None,
+        periods: int | str | Sequence[int | Span] | None = None,
+        seed: int | None = 1,
+        session: str | None = None,
+        step: str | None = None,
+        note: str | None = None,
+        figure: str | None = None,
+        title: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        figure_size: str | tuple[float, float] | None = None,
+        greyscale: bool | None = False,
+    ) -> Result:
+        """Show a word's collocates, in a column for each grammatical relation.
+
+        Each relation's words are ranked by logDice, and have the numbers that `collocates
+        --relation` gives. In a corpus without parses, the relations are the left and the right
+        neighbours of each word class. The table `columns` has the first words of each relation side
+        by side. With two words or with periods, it has those that are most typical of each.
+
+        Args:
+            word: The word, perhaps with its class, such as love or love/NOUN.
+            against: A second word to compare it with.
+            by_period: Compare periods: by default, three with equally much text.
+            top: Number of rows in the table `columns`, for all parts together. Default: 12.
+            min_count: List only collocates with at least this count. Default: 1.
+            attribute: What words are told apart by. Default: lemma, or norm without lemmas.
+            window: Number of neighbours on each side, in a corpus without parses. Default: 2.
+            where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
+                1900.
+            group: Split the result by a metadata field, a code or a slot's value (verb.lemma). Put
+                commas between several.
+            periods: A width in years (10), spans (1790-1849,1850-1899), or step:NAME for the stages
+                of an earlier periodize step.
+            seed: Seed for the random numbers in this step. Default: 1.
             session: Record the analysis as a step of this session.
             step: The step's name. An existing step of that name is replaced.
             note: A remark to keep with the step.

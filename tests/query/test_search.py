@@ -46,6 +46,7 @@ def test_random_patterns_agree_with_brute_force(workspace, monkeypatch, seed):
         monkeypatch.setattr(stored, "SMALLEST_INDEXED", 0)
         monkeypatch.setattr(stored.Finder, "blocks", lambda *_: corpus.blocks(min(5, corpus.size)))
         monkeypatch.setattr(sieves, "FEWEST_FOR_CLASSES", 0)
+        monkeypatch.setattr(sieves, "_POSITIONS_FOR_A_CODE", 0)
         monkeypatch.setattr(index, "LONG_LIST", 3)
         monkeypatch.setattr(finders, "_COST_OF_A_SCAN", 50)
     compared = 0

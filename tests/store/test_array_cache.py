@@ -29,6 +29,7 @@ def _as_if_large(monkeypatch):
     monkeypatch.setattr(array_cache, "SMALLEST_MAPPED", 2_000)
     monkeypatch.setattr(stored, "SMALLEST_INDEXED", 0)
     monkeypatch.setattr(sieves, "FEWEST_FOR_CLASSES", 0)
+    monkeypatch.setattr(sieves, "_POSITIONS_FOR_A_CODE", 0)
     monkeypatch.setattr(index, "COMMON_VALUES", 12)
     monkeypatch.setattr(lexicon, "SMALLEST_CACHED", 0)
     monkeypatch.setattr(finders, "_COST_OF_A_SCAN", 1_000)
@@ -191,6 +192,7 @@ def test_the_index_finds_and_tests_tokens_as_their_codes_say(workspace, monkeypa
     add_corpus(workspace, seed=seed)
     corpus, random = opened(workspace), np.random.default_rng(seed)
     for _ in range(200):
+        corpus.searches = random.choice([0, index.SEARCHES_BEFORE_COMPILING])
         attribute = corpus.lexicon.source(random.choice(["word", "lemma", "pos", "dep"]))
         mask = attribute.where(random.random(len(attribute.values)) < random.random())
         mask ^= random.random(len(mask)) < random.choice([0, 0.02])

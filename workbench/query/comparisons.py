@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from workbench.core.arrays import Mask
+from workbench.core.arrays import Floats, Mask
 from workbench.core.errors import QueryError, WorkbenchError
 from workbench.query import tree
 from workbench.query.columns import Column, numbers_in
 from workbench.query.values import folded, set_members, value_mask
 from workbench.store.corpus import StoredCorpus
-from workbench.store.lexicon import CURLY_APOSTROPHE, Attribute, plain_apostrophes
+from workbench.store.lexicon import Attribute, plain_apostrophes
 
 _INEQUALITIES = ("<", "<=", ">", ">=")
 
@@ -92,13 +92,12 @@ def same_numbers(left: Column, right: Column, comparison: tree.Comparison) -> tu
     values = left.attribute.values
     if right.attribute is not left.attribute:
         values = pl.concat([values, right.attribute.values])
-    ids = np.arange(len(values), dtype=float)
-    if right.attribute is not left.attribute or set(flags) & set("cd"):
+    ids: Floats
+    if right.attribute is left.attribute and not flags:
+        ids = left.attribute.plain_ids
+    else:
         plain = folded(values if "l" in flags else plain_apostrophes(values), flags)
         ids = Attribute.encode(plain).ids.astype(float)
-    elif "l" not in flags:  # the values are distinct, but for their apostrophes
-        rows = values.str.contains(f"['{CURLY_APOSTROPHE}]").arg_true()
-        ids[rows] = len(values) + plain_apostrophes(values.gather(rows)).rank("dense").to_numpy()
     return (
         replace(left, numbers=ids[: len(left.attribute.values)]),
         replace(right, numbers=ids[len(ids) - len(right.attribute.values) :]),

@@ -18,6 +18,7 @@ from workbench.query.comparisons import ORDERINGS, as_number, measured, same_num
 from workbench.query.conditions import Computed, Marked, Slots, Test
 from workbench.query.region_sets import RegionSet, is_region, region_set
 from workbench.query.tree import MATCH, MATCH_END
+from workbench.query.values import exact_words
 from workbench.store.corpus import BLOCK_TOKENS, StoredCorpus
 from workbench.store.lexicon import DERIVED_ATTRIBUTES, Attribute
 from workbench.store.spans import Marks, Spans
@@ -299,6 +300,8 @@ class Compiler:
         if attribute == "norm" and isinstance(value := comparison.right, tree.Text):
             # Norms are in lower case, and "London" should find them.
             comparison = replace(comparison, right=replace(value, flags=value.flags + "c"))
+        if column.is_lexical and (words := _exact_words(left, comparison)):
+            return Test(self.corpus, column.attribute.codes_with(words))
         passing = self._values_passing(column.attribute.values, comparison)
         if column.is_lexical:
             return Test(self.corpus, column.attribute.where(passing))
@@ -318,6 +321,13 @@ class Compiler:
         if label is None:
             return Marked(corpus, marks)
         return Computed(corpus, lambda at, slots: (slots[label] >= 0) & marks.has(slots[label]))
+
+
+def _exact_words(left: tree.Reference, comparison: tree.Comparison) -> list[str] | None:
+    match comparison:
+        case tree.Comparison(_, "=", tree.Text(pattern, "")) if not left.flags:
+            return exact_words(pattern)
+    return None
 
 
 def _inside(spans: Spans, label: str | None, at: Ints, slots: Slots) -> Mask:

@@ -27,6 +27,7 @@ MAX_ATTEMPTS = 1 << 24
 _WORK_OF_A_CALL = 1_500
 _WORK_OF_A_SCAN = 0.1
 _LEAST_WORK_TO_SKIP = 20_000
+_MOST_EXITS = 0.25  # of the tokens
 
 
 class Matcher:
@@ -160,8 +161,8 @@ class Matcher:
                 codes |= test.mask
             else:
                 finders.append(ListFinder(corpus, test.places))
-        finders.append(corpus.finder(codes))
-        return finders if sum(finder.count for finder in finders) < corpus.size / 4 else []
+        share = corpus.lexicon.share(codes) + sum(each.count for each in finders) / corpus.size
+        return [*finders, corpus.finder(codes)] if share < _MOST_EXITS else []
 
     def _worth_skipping(self, active: dict[int, Ints], work: int, share: float) -> bool:
         """Whether matching has by now cost as much as finding the tokens to skip to would."""
@@ -175,7 +176,7 @@ class Matcher:
             return False
         if work > work_of_a_scan:
             return True
-        return all(finder.indexed and work > share * finder.count for finder in finders)
+        return all(work > share * finder.count and finder.indexed for finder in finders)
 
     def _skip(
         self, active: dict[int, Ints], starts: Ints, limits: Ints | None, stops: dict[int, Ints]

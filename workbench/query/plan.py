@@ -18,14 +18,32 @@ from workbench.store.sieves import Sieve
 from workbench.store.spans import Spans
 
 _STEPS_BACK = 24  # a repetition is followed back this far; then every earlier token is a start
-_COST_OF_AUTOMATON = 4  # for one token, relative to a look-up
+# The costs for one token, relative to a look-up.
+_COST_OF_AUTOMATON = 4
+_COST_OF_A_STEP_BACK = 3
+_DEPENDENCE = 3  # words are not independent: about so many more neighbours fit than by chance
+_MOST_PASSING = 0.5  # a check that more of the tokens pass is not made
+_WIDEST_CHECK = 8  # offsets
+_MOST_CHECKED = 12  # items after the anchor
+_MOST_ANCHORS = 12  # of a long pattern, only the rarest items are considered
 
 
-def passing(at: Ints, checks: list[tuple[int, Sieve]]) -> Ints:
-    """Of sorted positions, those at whose offsets (0 or more) the tokens pass the sieves."""
+class Check(NamedTuple):
+    """The token at one of `width` offsets, from `offset` (0 or more) on, must pass a sieve."""
+
+    offset: int
+    sieve: Sieve
+    width: int = 1
+
+
+def passing(at: Ints, checks: list[Check]) -> Ints:
+    """Of sorted positions, those that are not negative and pass all the checks."""
     at = at[np.searchsorted(at, 0) :]
-    for offset, sieve in checks:
-        at = at.compress(sieve.passes(at, offset))
+    for offset, sieve, width in checks:
+        passed = sieve.passes(at, offset)
+        for further in range(offset + 1, offset + width):
+            passed |= sieve.passes(at, further)
+        at = at.compress(passed)
     return at
 
 
@@ -47,13 +65,27 @@ class _Estimate:
     work: float  # how many tokens are looked at for that
 
 
-class _Anchor(NamedTuple):
-    """The item of the pattern that is looked for first."""
+class _Neighbour(NamedTuple):
+    """What a `Check` is made from. Its offset may be negative."""
 
-    number: int
+    offset: int
     codes: Mask
-    work: float  # how many tokens are looked at for each token that is found
-    cost: float  # of the whole search, for each token of the corpus
+    width: int = 1
+
+
+class _Anchor(NamedTuple):
+    """The item of the pattern that is looked for first, and the checks of its neighbours.
+
+    The items from `first` to the anchor have a fixed length, of `lead` tokens in all. The checks
+    have offsets from the start of `first`.
+    """
+
+    codes: Mask
+    first: int = 0
+    lead: int = 0
+    checks: tuple[_Neighbour, ...] = ()
+    work: float = 1  # how many tokens are looked at for each token that is found
+    cost: float = 0  # of the whole search, for each token of the corpus
 
 
 class Plan:
@@ -85,7 +117,8 @@ class Plan:
             self._opened.append(spans.take((sizes >= shortest) & (sizes <= longest)))
 
         self._forward = _COST_OF_AUTOMATON * min(sum(self._estimate(i).work for i in items), 50)
-        lengths = [tree.length_range(item) for item in items]
+        self._items = items
+        self._lengths = lengths = [tree.length_range(item) for item in items]
         masks = [
             self._first(item) if low else None
             for item, (low, _) in zip(items, lengths, strict=True)
@@ -97,32 +130,52 @@ class Plan:
         start = self._first(query.pattern)
         if any(regions.level for regions in leading):
             start = start & (corpus.lexicon.opens > 0)
-        anchor, mask, self.work, cost = self._cheapest(start, items, masks)
+        anchor = self._cheapest(start, masks)
         self.finder: Finder | ListFinder
         fewest = min(self._opened, key=len, default=None)
-        if fewest is not None and len(fewest) / corpus.size * self._forward < cost:
+        if fewest is not None and len(fewest) / corpus.size * self._forward < anchor.cost:
             self.finder = ListFinder(corpus, fewest.start_marks.positions)
-            anchor, mask, self.work, self._opened = 0, corpus.lexicon.every, 1, []
+            anchor, self._opened = self._anchored(0, corpus.lexicon.every, masks), []
         else:
-            self.finder = corpus.finder(mask)
+            self.finder = corpus.finder(anchor.codes)
+        self.work = anchor.work
+        self._before = items[: anchor.first]
+        # Positions are moved back by one more token, so that a check can lie just before `first`.
+        self._extra = int(any(check.offset < 0 for check in anchor.checks))
+        self._lead = anchor.lead + self._extra
+        self._checks = [
+            Check(at + self._extra, corpus.sieve(mask), width) for at, mask, width in anchor.checks
+        ]
 
-        # Around the anchor, items of a fixed length are checked by offset, the rarest first.
-        first = anchor
+    def _anchored(self, number: int, codes: Mask, masks: list[Mask | None]) -> _Anchor:
+        """Around an anchor, items of a fixed length are checked by offset, the rarest first.
+
+        So are the nearest tokens of the rest of the pattern, on both sides.
+        """
+        items, lengths = self._items, self._lengths
+        first = number
         while first and lengths[first - 1][0] == lengths[first - 1][1]:
             first -= 1
-        self._before = items[:first]
-        self._lead = sum(low for low, _ in lengths[first:anchor])
-        checks: list[tuple[int, Mask]] = []
-        offset = 0
-        for (low, high), other in zip(lengths[first:], masks[first:], strict=True):
-            if other is not None and (other is not mask or offset != self._lead):
-                checks.append((offset, other))
-            if low != high:
+        lead = sum(low for low, _ in lengths[first:number])
+        checks, offset = [], 0
+        if any(low for low, _ in lengths[:first]):
+            checks.append(_Neighbour(-1, self._outer(tree.Sequence(tuple(items[:first])), -1)))
+        width: float = 1  # at how many offsets the next item may start
+        for at in range(first, min(len(items), number + _MOST_CHECKED)):
+            (low, high), mask = lengths[at], masks[at]
+            if width == 1 and high and not low and any(least for least, _ in lengths[at:]):
+                mask = self._first(tree.Sequence(tuple(items[at:])))
+            if mask is not None and (mask is not codes or at != number):
+                checks.append(_Neighbour(offset, mask, int(width)))
+            offset, width = offset + low, width + high - low
+            if width > _WIDEST_CHECK:
                 break
-            offset += low
-        checks = [check for check in checks if self._share(check[1]) < 0.5]
-        checks.sort(key=lambda check: self._share(check[1]))
-        self._checks = [(offset, corpus.sieve(other)) for offset, other in checks]
+        checks = [check for check in checks if self._passing_share(check) < _MOST_PASSING]
+        checks.sort(key=self._passing_share)
+        return _Anchor(codes, first, lead, tuple(checks))
+
+    def _passing_share(self, check: _Neighbour) -> float:
+        return self._share(check.codes) * check.width
 
     def _share(self, mask: Mask) -> float:
         if id(mask) not in self._shares:
@@ -131,18 +184,23 @@ class Plan:
 
     def _first(self, pattern: tree.Pattern) -> Mask:
         """The codes with which a pattern can begin."""
+        return self._outer(pattern, 1)
+
+    def _outer(self, pattern: tree.Pattern, step: int) -> Mask:
+        """The codes of a pattern's first token or, with a `step` of -1, of its last."""
         match pattern:
             case tree.Token(condition):
                 return self._compiler.token(condition).mask
             case tree.Repeat(item):
-                return self._first(item)
+                return self._outer(item, step)
             case tree.Choice(options):
-                return reduce(np.logical_or, map(self._first, options))
+                return reduce(np.logical_or, (self._outer(option, step) for option in options))
             case tree.Sequence(items):
+                items = items[::step]
                 required = [n for n, item in enumerate(items) if tree.length_range(item)[0]]
                 if required:
                     items = items[: required[0] + 1]
-                return reduce(np.logical_or, map(self._first, items))
+                return reduce(np.logical_or, (self._outer(item, step) for item in items))
         return ~self._corpus.lexicon.every
 
     def _estimate(self, pattern: tree.Pattern) -> _Estimate:
@@ -162,32 +220,36 @@ class Plan:
                 return _Estimate(ends, one.work * (1 - chance**limit) / (1 - chance))
         return _Estimate(1, 0)
 
-    def _cheapest(
-        self, start: Mask, items: list[tree.Pattern], masks: list[Mask | None]
-    ) -> _Anchor:
+    def _cheapest(self, start: Mask, masks: list[Mask | None]) -> _Anchor:
         """`start` has the codes with which the whole pattern can begin."""
-        back = _Estimate(1, 0)
+        backs = [_Estimate(1, 0)]  # of going back from each item to the start of the pattern
+        for item in self._items:
+            backs.append(_followed(self._estimate(item), backs[-1]))
+        required = [(number, mask) for number, mask in enumerate(masks) if mask is not None]
         options = []
-        for number, mask in enumerate(masks):
-            if mask is not None:
-                # Words are not independent: more neighbours fit than chance would have it.
-                starts = max(back.ends, min(10 * back.ends, 1))
-                if self._opened:  # few of the possible starts are the start of a region
-                    starts = min(starts, 1)
-                cost = 2 + back.work + self._forward * starts
-                options.append(_Anchor(number, mask, 1 + back.work, self._share(mask) * cost))
-            back = _followed(self._estimate(items[number]), back)
+        for number, mask in sorted(required, key=lambda each: self._share(each[1]))[:_MOST_ANCHORS]:
+            anchor = self._anchored(number, mask, masks)
+            back = backs[anchor.first]
+            passed, work = 1.0, 1.0
+            for check in anchor.checks:
+                work += passed * (1 + check.width) / 2  # neighbouring tokens are fetched together
+                passed *= min(_DEPENDENCE * self._passing_share(check), 1)
+            starts = max(back.ends, min(10 * back.ends, 1))
+            if any(check.offset < 0 for check in anchor.checks):  # the first step back succeeds
+                starts = max(starts, 1)
+            if self._opened:  # few of the possible starts are the start of a region
+                starts = min(starts, 1)
+            work += passed * _COST_OF_A_STEP_BACK * back.work
+            cost = self._share(mask) * (work + passed * self._forward * starts)
+            options.append(anchor._replace(work=work / 2, cost=cost))
         if masks[0] is None:
-            cost = self._share(start) * (2 + self._forward)
-            if all(cost < option.cost for option in options):
-                masks[:] = [None] * len(masks)
-                return _Anchor(0, start, 1, cost)
+            options.append(_Anchor(start, cost=self._share(start) * (1 + self._forward)))
         return min(options, key=lambda option: option.cost)
 
     def starts(self, start: int, stop: int) -> Ints:
         """Where matches may start whose anchor lies in this span: sorted, once each."""
         anchors = self.finder.candidates(start, stop)
-        at = passing(np.subtract(anchors, self._lead, dtype=np.intp), self._checks)
+        at = passing(np.subtract(anchors, self._lead, dtype=np.intp), self._checks) + self._extra
         for item in reversed(self._before):
             at = self._back(item, at)
         for spans in self._opened:
@@ -200,7 +262,7 @@ class Plan:
             return at
         match pattern:
             case tree.Token(condition):
-                return passing(at - 1, [(0, self._compiler.token(condition).sieve)])
+                return passing(at - 1, [Check(0, self._compiler.token(condition).sieve)])
             case tree.Sequence(items):
                 return reduce(lambda ends, item: self._back(item, ends), reversed(items), at)
             case tree.Choice(options):

@@ -16,7 +16,7 @@ from workbench.query.filters import Filters
 from workbench.query.hits import Hits
 from workbench.query.matcher import LABELS, NEXT, START, Matcher
 from workbench.query.parser import parse
-from workbench.query.plan import Plan, passing
+from workbench.query.plan import Check, Plan, passing
 from workbench.query.rewriting import simplified
 from workbench.query.tag_pairs import HIDDEN, TagPairs
 from workbench.store.corpus import StoredCorpus
@@ -24,6 +24,7 @@ from workbench.store.finders import Finder, ListFinder
 from workbench.store.spans import Spans, looked_up
 
 MAX_HITS = 150_000_000
+_MOST_MAPPED = 1 << 24  # tokens; a first search lets go of its pages after so many
 
 
 def find(
@@ -34,9 +35,10 @@ def find(
 ) -> Hits:
     """Every hit of a CQL query, in corpus order."""
     query = parse(text)
-    return _hits(
-        corpus, query, query.strategy or strategy, {**(word_lists or {}), **query.word_lists}
-    )
+    lists = {**(word_lists or {}), **query.word_lists}
+    hits = _hits(corpus, query, query.strategy or strategy, lists)
+    corpus.whole.searches += 1
+    return hits
 
 
 def attributes_read(corpus: StoredCorpus, text: str) -> set[str]:
@@ -75,7 +77,7 @@ def _hits(
         hits = _fixed_length(compiler, states, matcher, filters)
     else:
         plan = Plan(query, compiler, filters.inside, [pair.spans for pair in pairs.outermost])
-        matches = _any_length(plan, matcher, strategy, corpus.size)
+        matches = _any_length(plan, matcher, strategy, corpus)
         slots = dict(zip(compiler.labels, matches[LABELS:], strict=True))
         hits = Hits(corpus, matches[START], matches[NEXT] - 1, slots)
     shown = {label: at for label, at in hits.slots.items() if not label.startswith(HIDDEN)}
@@ -137,11 +139,23 @@ def _named_slots(query: tree.Query, slots: dict[str, Ints]) -> tuple[dict[str, I
     return slots, tree.TARGET
 
 
-def _gathered(search: Callable[[int, int], Ints], blocks: list[tuple[int, int]]) -> Ints:
+def _gathered(
+    corpus: StoredCorpus, search: Callable[[int, int], Ints], blocks: list[tuple[int, int]]
+) -> Ints:
+    """Search the blocks on all cores.
+
+    Reading one token maps all its neighbours too, so even a few hits can fill the process's memory
+    with a large corpus. Most processes make only one search, and the first lets go of what it read.
+    """
     counts: list[int] = []
+    is_sparing = not corpus.whole.searches and corpus.size > 8 * _MOST_MAPPED
+    if is_sparing and len(blocks) < (fewest := corpus.size // _MOST_MAPPED):
+        blocks = corpus.blocks(fewest)
 
     def counted(block: tuple[int, int]) -> Ints:
         found = search(*block).astype(np.int32, copy=False)
+        if is_sparing and block[0] // _MOST_MAPPED != block[1] // _MOST_MAPPED:
+            corpus.cache.release_pages()
         counts.append(found.shape[-1])
         if sum(counts) > MAX_HITS:
             raise WorkbenchError(f"A query may have up to {MAX_HITS:,} hits. Narrow it.")
@@ -189,7 +203,7 @@ def _fixed_length(
         checks.sort(key=lambda check: corpus.lexicon.share(check[1].mask))
     if not finder.exact:  # its few other tokens are dropped last, when little is left to test
         checks.append((lead, tests[lead]))
-    sieves = [(offset, test.sieve) for offset, test in checks]
+    sieves = [Check(offset, test.sieve) for offset, test in checks]
 
     def candidates(start: int, stop: int) -> Ints:
         # The last block also takes an end tag that follows the last token of the corpus.
@@ -215,24 +229,28 @@ def _fixed_length(
 
     if filters.constraint is None and all(test.marks() is not None for test in tests):
         has_tests = checks or lead or marked or filters.by_position
-        start = _gathered(candidates, finder.blocks(1 if has_tests else 0))
+        start = _gathered(corpus, candidates, finder.blocks(1 if has_tests else 0))
         offsets = {label: offset for offset, move in enumerate(moves) for label in move.labels}
         slots = {
             label: start + offsets[label] if label in offsets else np.full_like(start, -1)
             for label in compiler.labels
         }
     else:
-        found = _gathered(matches, finder.blocks())
+        found = _gathered(corpus, matches, finder.blocks())
         start, slots = found[START], dict(zip(compiler.labels, found[LABELS:], strict=True))
     end = start if len(moves) == 1 else start + (len(moves) - 1)
     return Hits(corpus, start, end, slots)
 
 
-def _any_length(plan: Plan, matcher: Matcher, strategy: tree.Strategy, size: int) -> Ints:
+def _any_length(
+    plan: Plan, matcher: Matcher, strategy: tree.Strategy, corpus: StoredCorpus
+) -> Ints:
     def matches(start: int, stop: int) -> Ints:
-        return _chosen(matcher.run(plan.starts(start, stop), (stop - start) / size), strategy)
+        return _chosen(
+            matcher.run(plan.starts(start, stop), (stop - start) / corpus.size), strategy
+        )
 
-    found = _gathered(matches, plan.finder.blocks(plan.work))
+    found = _gathered(corpus, matches, plan.finder.blocks(plan.work))
     if not (found[START, 1:] > found[START, :-1]).all():  # neighbouring blocks share some starts
         order = np.argsort(found[START], kind="stable")
         found = found.take(order.compress(changes(found[START].take(order))), axis=1)

@@ -11,12 +11,14 @@ import polars as pl
 
 from workbench.core.arrays import Mask
 from workbench.core.errors import WorkbenchError
+from workbench.core.task import CORES, in_parallel
 from workbench.query import regex
 from workbench.store.lexicon import plain_apostrophes
 
 _SPECIAL = re.compile(r'[\\.^$*+?()\[\]{}|"]')
 _LITERAL = re.compile(r"(?:[^\\.^$*+?()\[\]{}|]|\\[^\w\s])*")
 _MOST_WORDS_IN_A_REGEX = 200
+_MANY_VALUES = 50_000  # so many are matched on all cores
 
 
 def quoted(word: str) -> str:
@@ -41,6 +43,13 @@ def _plain_words(pattern: str) -> list[str] | None:
     if not all(_LITERAL.fullmatch(option) for option in options):
         return None
     return [re.sub(r"\\(.)", r"\1", option) for option in options]
+
+
+def exact_words(pattern: str) -> list[str] | None:
+    """The only values that an expression without flags matches, if it is plain words."""
+    if any(mark in pattern for mark in regex.APOSTROPHES):
+        return None
+    return _plain_words(unicodedata.normalize("NFC", pattern))
 
 
 def value_mask(
@@ -79,7 +88,12 @@ def _regex_mask(values: pl.Series, expression: str, typed: str, ignore_case: boo
     try:
         if ")" in typed:  # "a)(b" would compile once it is wrapped in brackets
             pl.Series([""]).str.contains(expression)
-        return values.str.contains(f"{modes}^(?:{expression})$").to_numpy()
+        whole = f"{modes}^(?:{expression})$"
+        if len(values) < _MANY_VALUES:
+            return values.str.contains(whole).to_numpy()
+        parts = values.to_frame().iter_slices(1 + len(values) // CORES)
+        masks = in_parallel(lambda part: part[:, 0].str.contains(whole).to_numpy(), list(parts))
+        return np.concatenate(masks)
     except pl.exceptions.PolarsError as error:
         reasons = re.findall(r"^error: (.*)|(exceeds size limit)", str(error), re.MULTILINE)
         reason = "".join(reasons[-1]) if reasons else "it does not compile"

@@ -15,6 +15,7 @@ import mmap
 import os
 import re
 import shutil
+import sys
 import time
 import zlib
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -22,6 +23,7 @@ from contextlib import ExitStack, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TypeVar
+from weakref import WeakSet
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -34,7 +36,7 @@ from workbench.core.version import VERSION
 Arrays = dict[str, NDArray[Any]]
 Scalar = TypeVar("Scalar", bound=np.generic)
 # Another release may derive other arrays. So may a change between releases: it raises the number.
-_EDITION = f"{VERSION}-2"
+_EDITION = f"{VERSION}-3"
 SMALLEST_MAPPED = 1 << 20  # bytes; a smaller file is read, and verified each time
 _ALIGNMENT = 64
 _CHECKSUM_BYTES = 4
@@ -71,6 +73,7 @@ class ArrayCache:
         self._fingerprint = fingerprint
         self._folder = _folder(corpus_file.parent.parent, fingerprint)
         self._mapped: dict[Path, os.stat_result] = {}
+        self._maps: WeakSet[mmap.mmap] = WeakSet()
 
     def arrays(self, name: str, build: Callable[[], Mapping[str, NDArray[Any]]]) -> Arrays:
         """The arrays of numbers that are kept under a name. If there are none, `build` makes them.
@@ -120,6 +123,7 @@ class ArrayCache:
             if is_large:
                 contents = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
                 self._mapped[path] = status
+                self._maps.add(contents)
             else:
                 contents = line + file.read()
             offset, arrays = len(line), {}
@@ -167,6 +171,12 @@ class ArrayCache:
                     return False
         return True
 
+    def release_pages(self) -> None:
+        """Take what was read out of this process's memory. The system's file cache keeps it."""
+        if sys.platform != "win32":
+            for mapped in list(self._maps):
+                mapped.madvise(mmap.MADV_DONTNEED)
+
     def _files(self) -> list[Path]:
         return list(self._folder.glob("[!.]*.arrays"))
 
@@ -196,7 +206,7 @@ class NoCache(ArrayCache):
     """Keeps nothing: for what is quicker to make than to store, or belongs to no stored corpus."""
 
     def __init__(self) -> None:
-        self._mapped = {}
+        self._mapped, self._maps = {}, WeakSet()
 
     def _load(self, name: str) -> None:
         return None

@@ -20,7 +20,7 @@ from workbench.formats.metadata.field_types import typed_field
 from workbench.store.array_cache import ArrayCache
 from workbench.store.database import Database
 from workbench.store.finders import Finder
-from workbench.store.index import Index
+from workbench.store.index import SEARCHES_BEFORE_COMPILING, Index
 from workbench.store.lexicon import DERIVED_ATTRIBUTES, Lexicon, plain_apostrophes
 from workbench.store.regions import Regions
 from workbench.store.sieves import Sieve
@@ -31,8 +31,6 @@ BLOCK_TOKENS = 1 << 21
 _NEARBY_TOKENS = 1 << 16  # whose unlisted values are read with one query
 _SHORT_TEXT = 50  # tokens
 SMALLEST_INDEXED = 5_000_000  # tokens; below this, a scan takes milliseconds
-# A single command makes fewer searches, and so does not wait for Numba to load.
-_SEARCHES_BEFORE_COMPILING = 20
 
 
 class StoredCorpus(Database):
@@ -54,7 +52,7 @@ class StoredCorpus(Database):
         self._having: dict[str, Mask] = {}
         self._loading = threading.Lock()
         self._codes: NDArray[np.int32] | None = None
-        self._searches = 0
+        self.searches = 0  # how many this process has finished
 
     def is_intact(self) -> bool:
         """False if a file of the cache was changed since it was mapped. Open the corpus again."""
@@ -269,9 +267,10 @@ class StoredCorpus(Database):
         """Load now what searches need, for a front end that has time before the first query."""
         self.fill_cache()
         _ = self.document_edges
-        if self._index:
-            self._searches = _SEARCHES_BEFORE_COMPILING
+        self.searches = max(self.searches, SEARCHES_BEFORE_COMPILING)
+        if self._index:  # load the compiled loops
             Finder(self, self.lexicon.every, None, compiled=True).between(0, 1)
+            self.sieve(self.lexicon.every).passes(np.arange(min(self.size, 10_000)))
 
     @cached_property
     def _index(self) -> Index | None:
@@ -281,13 +280,12 @@ class StoredCorpus(Database):
 
     def finder(self, mask: Mask) -> Finder:
         """Look for the tokens whose code is in `mask`, a block at a time."""
-        self._searches += 1
-        compiled = self._index is not None and self._searches > _SEARCHES_BEFORE_COMPILING
+        compiled = self._index is not None and self.searches >= SEARCHES_BEFORE_COMPILING
         return Finder(self, mask, self._index, compiled=compiled)
 
     def sieve(self, mask: Mask) -> Sieve:
         """Test whether the tokens at many positions have a code that is in `mask`."""
-        return Sieve(self.codes, mask, self._index)
+        return Sieve(self.codes, mask, self._index, self.searches)
 
     def find(self, mask: Mask) -> NDArray[np.int32]:
         """The positions, in order, of all tokens whose code is in `mask`."""

@@ -1,7 +1,7 @@
 """The index of a large corpus: position lists, and columns of classes (see sieves.py).
 
 Every code has a list of its positions. A common tag or word has many codes, whose lists would take
-long to merge, so the commonest tags and words have lists of their own.
+long to merge, so the commonest tags, words and lemmas have lists of their own.
 """
 
 from collections.abc import Iterator
@@ -20,6 +20,8 @@ from workbench.store.lexicon import Lexicon
 
 Positions = NDArray[np.int32]
 COMMON_VALUES = 127  # of an attribute; each has two classes, which are numbered by one byte
+# A single command makes fewer searches, and so does not wait for Numba to load index_loops.py.
+SEARCHES_BEFORE_COMPILING = 10
 MOST_IN_MEMORY = 1 << 28  # positions, while lists are built
 LONG_LIST = 1 << 14  # shorter lists are merged once, and not for each block of the corpus
 _MOST_LONG_LISTS = 32
@@ -81,7 +83,7 @@ class Index:
         self._codes = codes
         self._size = len(codes) - 1
         tags = [name for name in ("pos", "upos") if name in lexicon.names]
-        self.attributes = [*tags[:1], "word"]
+        self.attributes = [name for name in (*tags[:1], "word", "lemma") if name in lexicon.names]
         self._tables: dict[str | None, Arrays] = {}
         self._lists: dict[str | None, Lists | None] = {}
         self._columns: dict[str, NDArray[np.uint8] | None] = {}
@@ -159,11 +161,10 @@ class Index:
             exact = bool((wanted == sizes)[used].all())
             choice = _Choice(attribute, np.flatnonzero(used), chosen[rest], counts[rest], exact)
             choice.cost += choice.cost_for(int(sizes[used].sum()))
-            if choice.cost <= _COST_OF_MERGING * total:  # the codes' own lists are no quicker
-                choices = [choice]
-                break
             choices.append(choice)
-        else:
+            if not choice.cost:
+                break
+        if all(choice.cost > _COST_OF_MERGING * total for choice in choices):
             choices.append(_Choice(None, chosen[:0], chosen, counts, True))
         best = min(choices, key=lambda choice: choice.cost)
         return self._lists_for(best) if best.cost < cost_of_a_scan * self._size else None

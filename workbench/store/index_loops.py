@@ -1,4 +1,4 @@
-"""The compiled loops of the index. Numba takes long to load, so a single search uses neither."""
+"""The compiled loops of the index. Numba takes long to load, so a single search uses none."""
 
 import numpy as np
 from numba import njit
@@ -30,3 +30,18 @@ def scan(codes: Positions, mask: Mask, start: int, stop: int) -> Positions:
         out[found] = position
         found += np.uint64(mask[np.uint32(codes[position])])
     return out[:found].copy()
+
+
+@njit(cache=True, nogil=True)
+def sift(
+    at: Ints, offset: int, classes: Ints, verdicts: Ints, codes: Positions, mask: Mask
+) -> Mask:
+    """`Sieve.passes` in one loop. A verdict above 1 leaves the decision to the token's code."""
+    passed = np.empty(len(at), dtype=np.uint8)
+    last = np.uint64(len(codes) - 1)
+    for row in range(len(at)):
+        passed[row] = verdicts[classes[min(np.uint64(at[row] + offset), last)]]
+    for row in range(len(at)):
+        if passed[row] > 1:
+            passed[row] = mask[np.uint32(codes[min(np.uint64(at[row] + offset), last)])]
+    return passed.view(np.bool_)

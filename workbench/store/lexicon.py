@@ -5,6 +5,7 @@ codes has one more item, for the code `beyond`, which stands after the last toke
 """
 
 import io
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,6 +28,7 @@ CURLY_APOSTROPHE = "’"
 DERIVED_ATTRIBUTES = ("lc", "norm")
 _FOR_LOWER_CASE = 4  # how many tokens with a capital one token in lower case outweighs
 _COMMON_CODES = 8_192
+_FEW_VALUES = 20  # so many are looked up one by one
 _FEW_CODES = 0.04  # so large a share is set one by one more quickly than all are looked at
 SMALLEST_CACHED = 10_000  # entries; a smaller lexicon is read as quickly from the corpus file
 _DESCRIPTIONS = {
@@ -67,6 +69,14 @@ class Attribute:
             mask |= self.ids == number
         return mask
 
+    @cached_property
+    def plain_ids(self) -> Floats:
+        """A number for each value, which is the same for values that differ only in apostrophes."""
+        values, ids = self.values, np.arange(len(self.values), dtype=float)
+        rows = values.str.contains(f"['{CURLY_APOSTROPHE}]").arg_true()
+        ids[rows] = len(values) + plain_apostrophes(values.gather(rows)).rank("dense").to_numpy()
+        return ids
+
     def by_frequency(self, weights: Ints | None = None) -> pl.Series:
         """The values, the commonest first. Each item of `ids` counts once, or by its weight."""
         counts = np.bincount(self.ids, weights, len(self.values))
@@ -77,22 +87,45 @@ class Attribute:
 
 
 class _IndexedAttribute(Attribute):
-    """It also knows each value's codes, which are `codes[starts[value]:starts[value + 1]]`."""
+    """It also knows the `order` of its values, and each value's codes.
+
+    Those are `codes[starts[value]:starts[value + 1]]`.
+    """
 
     def __init__(self, name: str, values: pl.Series, kept: Arrays) -> None:
         super().__init__(name, values, kept["ids"])
-        self._codes, self._starts = kept["codes"], kept["starts"]
+        self._order, self._codes, self._starts = kept["order"], kept["codes"], kept["starts"]
 
     @staticmethod
     def arrays_for(attribute: Attribute) -> Arrays:
         sizes = np.bincount(attribute.ids, minlength=len(attribute.values))
         pairs = attribute.ids.astype(np.int64) << 32 | np.arange(len(attribute.ids))
-        return {"codes": np.sort(pairs).astype(np.int32), "starts": np.append(0, np.cumsum(sizes))}
+        return {
+            "order": attribute.values.arg_sort().to_numpy(),
+            "codes": np.sort(pairs).astype(np.int32),
+            "starts": np.append(0, np.cumsum(sizes)).astype(np.int32),
+        }
+
+    def codes_with(self, values: list[str]) -> Mask:
+        if not 0 < len(values) <= _FEW_VALUES:
+            return super().codes_with(values)
+
+        def text(number: int) -> str:
+            return str(self.values[int(number)])
+
+        places = [bisect_left(self._order.data, value, key=text) for value in values]
+        nearest = self._order.take(places, mode="clip").tolist()
+        ids = [number for number in nearest if text(number) in values]
+        return self._mask_of(np.array(ids, dtype=np.intp))
 
     def where(self, chosen: Mask) -> Mask:
-        ids = np.flatnonzero(chosen)
+        return self._mask_of(np.flatnonzero(chosen))
+
+    def _mask_of(self, ids: Ints) -> Mask:
         starts, stops = self._starts.take(ids), self._starts.take(ids + 1)
         if (stops - starts).sum() > _FEW_CODES * len(self.ids):
+            chosen = np.zeros(len(self.values), dtype=np.bool_)
+            chosen[ids] = True
             return super().where(chosen)
         mask = np.zeros(len(self.ids), dtype=np.bool_)
         mask[self._codes.take(spans(starts, stops))] = True

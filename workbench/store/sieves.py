@@ -12,9 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.core.arrays import Ints, Mask
-from workbench.store.index import Index
+from workbench.store.index import SEARCHES_BEFORE_COMPILING, Index
 
-FEWEST_FOR_CLASSES = 2_000  # positions; fewer are tested by their codes
+# Judging the classes takes as long as classes save on so many positions, and on more for each code.
+FEWEST_FOR_CLASSES = 100_000
+_POSITIONS_FOR_A_CODE = 2
+_GAIN_AT_FIRST = 20  # they save so many times more while no page is mapped yet
 _NONE, _ALL, _SOME = range(3)  # of the codes of a class are in the mask
 _MOST_UNDECIDED = 0.5  # of the tokens; with more, classes do not help
 _FEW_UNDECIDED = 0.02
@@ -28,34 +31,48 @@ class _Verdicts(NamedTuple):
 class Sieve:
     """Tests positions for one mask. A position beyond the corpus has the code `beyond`."""
 
-    def __init__(self, codes: NDArray[np.int32], mask: Mask, index: Index | None) -> None:
+    def __init__(
+        self, codes: NDArray[np.int32], mask: Mask, index: Index | None, searches: int
+    ) -> None:
+        """`searches` is how many this process has made in the corpus."""
         self._codes = codes
         self._mask = mask
         self._unasked_index = index
         self._verdicts: _Verdicts | None = None
-        self._tested = 0
+        self._gain = 1 if searches else _GAIN_AT_FIRST
+        self._compiled = searches >= SEARCHES_BEFORE_COMPILING
+        self._inside: int | None = None  # how many codes the mask has
         self._choosing = threading.Lock()
 
     def passes(self, at: Ints, offset: int = 0) -> Mask:
         """Whether the token that lies `offset` (0 or more) after each position is in the mask."""
-        if self._unasked_index:
-            self._consider_classes(len(at))
+        if self._unasked_index and len(at) >= FEWEST_FOR_CLASSES // 100:
+            self._consider_classes(at)
         if self._verdicts is None:
             return self._mask.take(_at(self._codes, at, offset))
+        if self._compiled:
+            from workbench.store.index_loops import sift
+
+            at = np.ascontiguousarray(at, dtype=np.intp)
+            passed: Mask = sift(at, offset, *self._verdicts, self._codes, self._mask)
+            return passed
         verdicts = self._verdicts.of_class.take(_at(self._verdicts.column, at, offset))
         undecided = np.flatnonzero(verdicts == _SOME)
         verdicts[undecided] = self._mask.take(_at(self._codes, at.take(undecided), offset))
         return verdicts.view(np.bool_)
 
-    def _consider_classes(self, positions: int) -> None:
-        """Judge the classes, once so many positions were tested that it is worth the time."""
+    def _consider_classes(self, at: Ints) -> None:
+        """Judge the classes, if that is worth the time for a whole corpus of such positions."""
+        span = abs(int(at[-1]) - int(at[0])) + 1 if len(at) else 1
+        gain = self._gain * len(at) * len(self._codes) / span - FEWEST_FOR_CLASSES
         with self._choosing:
-            self._tested += positions
-            if self._unasked_index is None or self._tested < FEWEST_FOR_CLASSES:
+            if self._unasked_index is None or gain < 0:
                 return
-            inside = np.count_nonzero(self._mask)
-            is_wide = 2 * inside > len(self._mask)
-            if 2 * self._tested > (len(self._mask) - inside if is_wide else inside):
+            if self._inside is None:
+                self._inside = int(np.count_nonzero(self._mask))
+            outside = len(self._mask) - self._inside
+            if gain > _POSITIONS_FOR_A_CODE * min(self._inside, outside):
+                is_wide = self._inside > outside
                 self._verdicts = _judged(self._unasked_index, self._mask, is_wide)
                 self._unasked_index = None
 

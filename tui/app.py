@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import events
 from textual.actions import ActionParseResult, SkipAction
@@ -20,7 +20,6 @@ from workbench.api import Workspace
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.output.text import printable
 
-from .console.pane import SqlPane
 from .corpora.pane import CorporaPane
 from .demo import DEMO_CORPUS, DEMO_QUERY, DEMO_SESSION, run_new_steps
 from .dialogs.form import Form
@@ -28,19 +27,35 @@ from .dialogs.prompt import Prompt
 from .jobs import Finished, Jobs
 from .launcher import Commands, Launcher
 from .messages import ChooseAnalysis, OpenForm, SearchFor, ShowResult
-from .results.screen import ResultScreen
 from .search.pane import SearchPane
-from .session.pane import SessionPane
 from .state import AppState
 from .views.advice import worded
 from .views.status import Activity, Plain
 
-Pane = CorporaPane | SearchPane | SqlPane | SessionPane
-_TABS: dict[str, tuple[str, Callable[[AppState], Pane]]] = {
+if TYPE_CHECKING:  # what the first screen may not need is imported late, so that it appears sooner
+    from .console.pane import SqlPane
+    from .session.pane import SessionPane
+
+    Pane = CorporaPane | SearchPane | SqlPane | SessionPane
+
+
+def _sql_pane(state: AppState) -> "SqlPane":
+    from .console.pane import SqlPane
+
+    return SqlPane(state)
+
+
+def _session_pane(state: AppState) -> "SessionPane":
+    from .session.pane import SessionPane
+
+    return SessionPane(state)
+
+
+_TABS: dict[str, tuple[str, Callable[[AppState], "Pane"]]] = {
     "corpora": ("F2 Corpora", CorporaPane),
     "search": ("F3 Search", SearchPane),
-    "sql": ("F4 SQL", SqlPane),
-    "session": ("F5 Session", SessionPane),
+    "sql": ("F4 SQL", _sql_pane),
+    "session": ("F5 Session", _session_pane),
 }
 
 
@@ -245,6 +260,8 @@ class WorkbenchApp(App[None]):
         self._launcher.choose(event)
 
     def on_show_result(self, event: ShowResult) -> None:
+        from .results.screen import ResultScreen
+
         screen = ResultScreen(self.state, event.title, event.result)
         screen.step = event.step
         self.push_screen(screen, lambda _: self.on_workspace_changed())

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from textual.app import App
@@ -21,6 +22,7 @@ from .next_steps import Offer, heading_of, next_steps
 from .state import AppState
 
 Values = dict[str, Any]  # of a form, by the names of the options
+_LATE_SCREENS = (".results.screen", ".session.pane", ".console.pane")
 _NEEDING_NO_MODEL = ("vectors build", "vectors import", "periodize")
 
 
@@ -61,9 +63,13 @@ class Launcher:
         self._drafts: dict[str, _Draft] = {}  # by the command's name
 
     def warm_up(self) -> None:
-        """Import the analyses now, so that their list opens at once."""
-        analyses = [found for found in commands().values() if found.is_analysis]
-        self._state.jobs.start("", lambda: [found.parameters for found in analyses])
+        """Import the analyses and the other screens now, so that they open at once."""
+
+        def load() -> list[object]:
+            analyses = [found.parameters for found in commands().values() if found.is_analysis]
+            return [*analyses, *(import_module(name, __package__) for name in _LATE_SCREENS)]
+
+        self._state.jobs.start("", load)
 
     def choose(self, request: ChooseAnalysis) -> None:
         """List the analyses that apply: first those of the hits, then those of the corpus."""

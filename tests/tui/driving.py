@@ -74,9 +74,8 @@ class User:
         await self.press("enter")
 
     async def _reach(self, form, name):
-        wanted = form.fields[name].query("Input, Checkbox").last()
         for _ in range(100):
-            if self.app.focused is wanted:
+            if self.app.focused in form.fields[name].query("Input, Checkbox")[-1:]:
                 return
             if type(self.app.focused).__name__ == "CollapsibleTitle" and self.app.focused.collapsed:
                 await self.press("enter")

@@ -23,7 +23,7 @@ async def test_the_design_is_shown_changed_and_offered_in_forms(workspace):
         await user.type("keywords", "enter")
         fields = user.app.screen.fields
         assert fields["unit"].known == ["document", "author", "genre"]
-        assert fields["hold"].query_one("Input").placeholder == "none"
+        assert fields["hold"].control.placeholder == "none"
 
 
 @driven

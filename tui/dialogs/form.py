@@ -68,14 +68,13 @@ class Form(ModalScreen[None]):
             if not (issubclass(declared, Step) and values.get("corpus")):
                 shown.insert(0, "corpus")
         self._main = [self.fields[name] for name in shown]
-        others = [field for name, field in self.fields.items() if name not in shown]
-        self._more = Collapsible(
-            *others,
-            Plain(self._about, classes="about"),
-            title="More options" if others else "About",
-        )
-        self._more.display = bool(others or self._about)
+        # Making their widgets takes long, so that waits until the user unfolds them.
+        self._folded = [field for name, field in self.fields.items() if name not in shown]
+        self._unfolded = Vertical(classes="unfolded")
+        self._more = Collapsible(self._unfolded, title="More options")
+        self._more.display = bool(self._folded)
         self._help, self._fault = Plain(classes="hint"), Plain(classes="fault")
+        self._faulty: Field | None = None  # the first one that the message names
         self._activity = Activity(jobs)
         self.draft: dict[str, Any] = dict(values)  # what was in it when it was last left
 
@@ -126,8 +125,12 @@ class Form(ModalScreen[None]):
         self._help.say(self._worded(field.option.help) if field else self._about)
         self.call_after_refresh(self._show_keys)
 
-    def on_collapsible_toggled(self) -> None:
+    async def on_collapsible_toggled(self) -> None:
+        if not self._more.collapsed and not self._unfolded.children:
+            await self._unfolded.mount_all(self._folded)
         self._show_keys()
+        if self._faulty and self._faulty.is_mounted:
+            self.call_after_refresh(self._faulty.scroll_visible, animate=False)
 
     def on_input_changed(self, event: Input.Changed) -> None:
         if event.input.has_focus and self.values != self.draft:
@@ -182,8 +185,6 @@ class Form(ModalScreen[None]):
         self._fault.say(text)
         self._help.display = not text
         named = [field for field in self.fields.values() if f"“{field.option.label}”" in text]
-        if named and self.is_mounted:
-            first = min(named, key=lambda field: text.index(f"“{field.option.label}”"))
-            if first not in self._main:
-                self._more.collapsed = False
-                self.call_after_refresh(first.scroll_visible, animate=False)
+        self._faulty = min(named, key=lambda f: text.index(f"“{f.option.label}”"), default=None)
+        if self._faulty in self._folded and self.is_mounted:
+            self._more.collapsed = False

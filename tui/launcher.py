@@ -103,7 +103,7 @@ class Launcher:
                 state.jobs,
                 partial(self._run, found, request),
                 defaults,
-                partial(open_list, state, found),
+                partial(open_list, state, found, request.values),
             )
             if isinstance(form, ImportForm):
                 form.state = state

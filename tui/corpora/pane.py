@@ -31,7 +31,7 @@ class CorporaPane(Vertical):
     """
 
     HELP = " ".join(str(__doc__).split())
-    MORE_KEYS = "w saves a subcorpus · d adds the demo · F3 searches"
+    MORE_KEYS = "w saves a subcorpus · z sets the sizes for a concordance · d adds the demo"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("i", "import", "Import"),
         Binding("o", "overview", "Overview"),
@@ -39,6 +39,7 @@ class CorporaPane(Vertical):
         Binding("u", "design", "Unit"),
         Binding("c", "spelling", "Spelling"),
         Binding("w", "subcorpus", "Save a subcorpus", show=False),
+        Binding("z", "sizes", "Sizes of the corpus behind a concordance", show=False),
         Binding("m", "manage", "Manage"),
         Binding("d", "demo", "Add the demo", show=False),
     ]
@@ -112,6 +113,9 @@ class CorporaPane(Vertical):
 
     def action_subcorpus(self) -> None:
         self.post_message(OpenForm("subcorpus save", {"corpus": self._corpus}))
+
+    def action_sizes(self) -> None:
+        self.post_message(OpenForm("corpus sizes", {"corpus": self._corpus}))
 
     def action_spelling(self) -> None:
         self.app.push_screen(Corrections(self.state, self._corpus))

@@ -1,7 +1,10 @@
 """Opening the list of a form's field, and putting the answer into the field."""
 
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from workbench.core.commands import Command
 from workbench.core.files import user_path
@@ -14,6 +17,7 @@ from .fields import Field
 from .files import FilePicker
 from .form import Form
 from .picker import Choice, MultiPicker, Picker
+from .prompt import PATH_ERRORS
 from .subcorpus import SubcorpusPicker
 from .suggestions import Suggestions
 
@@ -32,7 +36,10 @@ _CHOICES = {
 }
 
 
-def open_list(state: AppState, command: Command, form: Form, field: Field) -> None:
+def open_list(
+    state: AppState, command: Command, given: Mapping[str, Any], form: Form, field: Field
+) -> None:
+    """`given` has the values that the form opened with."""
     option, values, app = field.option, form.values, form.app
 
     def put(text: str | None) -> None:
@@ -55,6 +62,10 @@ def open_list(state: AppState, command: Command, form: Form, field: Field) -> No
             lambda _: app.push_screen(SubcorpusPicker(state, corpus, field.value), put),
             key=field,
         )
+    elif option.pick == "formula":
+        from .formula import build_formula  # late, since it imports the analysis
+
+        build_formula(state, form, given, put)
     elif option.choices:
         _offer(form, field, _described(option, command))
     else:
@@ -113,5 +124,7 @@ def _as_item(option: Option, text: str) -> str:
 def _folder(field: Field) -> Path:
     """Where the list of files starts: beside the file that the field has, or where the user is."""
     last = field.value[-1] if isinstance(field.value, list) else field.value
-    folder = user_path(last).absolute().parent if isinstance(last, str) else Path.cwd()
-    return folder if folder.is_dir() else Path.cwd()
+    with suppress(*PATH_ERRORS):
+        if isinstance(last, str) and (folder := user_path(last).absolute().parent).is_dir():
+            return folder
+    return Path.cwd()

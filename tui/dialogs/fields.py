@@ -160,7 +160,7 @@ class Field(Horizontal):
         if self._switch:
             return self._switch.value
         values = [
-            self._stored.get(line.value, line.text.strip())
+            self._stored.get(line.value, line.text if "\n" in line.text else line.text.strip())
             for line in self._lines
             if line.text.strip()
         ]

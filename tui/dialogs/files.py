@@ -1,12 +1,14 @@
 """Picking a file or a folder."""
 
 import os
+import stat
 from pathlib import Path
 
 from workbench.core.files import user_path
 from workbench.core.wording import counted
 
 from .picker import Choice, ListDialog
+from .prompt import PATH_ERRORS
 
 _THIS, _UP = f".{os.sep}", f"..{os.sep}"
 
@@ -48,10 +50,13 @@ class FilePicker(ListDialog[str]):
             super().entered()
 
     def chosen(self, name: str) -> None:
-        path = Path(os.path.normpath(self._folder / user_path(name)))
-        if not path.exists():
-            self.about.say(f"There is no {path}")
-        elif name == _THIS or not path.is_dir():
+        try:
+            path = Path(os.path.normpath(self._folder / user_path(name)))
+            is_folder = stat.S_ISDIR(path.stat().st_mode)
+        except PATH_ERRORS:
+            self.about.say(f"There is no file or folder {name} that can be read.")
+            return
+        if name == _THIS or not is_folder:
             self.dismiss(str(path))
         else:
             self._folder = path

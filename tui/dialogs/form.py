@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
-from textual import events
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
@@ -125,7 +125,8 @@ class Form(ModalScreen[None]):
         self._help.say(self._worded(field.option.help) if field else self._about)
         self.call_after_refresh(self._show_keys)
 
-    async def on_collapsible_toggled(self) -> None:
+    @on(Collapsible.Toggled)
+    async def _fold_or_unfold(self) -> None:
         if not self._more.collapsed and not self._unfolded.children:
             await self._unfolded.mount_all(self._folded)
         self._show_keys()

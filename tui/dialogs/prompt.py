@@ -16,6 +16,8 @@ from ..views.advice import Advice
 from ..views.status import Plain
 from ..views.text_line import TextLine, on_one_line
 
+PATH_ERRORS = (OSError, RuntimeError, ValueError)  # what a text that is no path can raise
+
 
 class PathSuggester(Suggester):
     def __init__(self) -> None:
@@ -27,7 +29,7 @@ class PathSuggester(Suggester):
             names = [
                 path.name for path in user_path(folder).iterdir() if path.name.startswith(typed)
             ]
-        except (OSError, RuntimeError, ValueError):
+        except PATH_ERRORS:
             return None
         return value + min(names)[len(typed) :] if typed and names else None
 

@@ -6,15 +6,15 @@ from textual.widgets import Input
 
 from workbench.output.text import printable
 
-_BREAK = "↵"
+_BREAK, _TAB = "↵", "⇥"
 
 
 def on_one_line(text: str) -> str:
-    return _BREAK.join(map(printable, text.strip("\r\n").splitlines()))
+    return _BREAK.join(map(printable, text.replace("\t", _TAB).strip("\r\n").splitlines()))
 
 
 class TextLine(Input):
-    """A pasted line break is shown as ↵, and `text` has it again."""
+    """A pasted line break is shown as ↵ and a tab as ⇥. `text` has the real ones."""
 
     class SpacePressed(Message):
         pass
@@ -30,7 +30,7 @@ class TextLine(Input):
 
     @property
     def text(self) -> str:
-        return self.value.replace(_BREAK, "\n")
+        return self.value.replace(_BREAK, "\n").replace(_TAB, "\t")
 
     def _on_paste(self, event: events.Paste) -> None:
         event.stop().prevent_default()  # Input would take only the first line

@@ -170,6 +170,8 @@ class Parameters(BaseModel):
         for name, value in given.items():
             if isinstance(value, PathLike):
                 given[name] = value = fspath(value)
+            elif isinstance(value, list | tuple) and any(isinstance(v, PathLike) for v in value):
+                given[name] = [fspath(v) if isinstance(v, PathLike) else v for v in value]
             if name not in cls.model_fields or name in cls.not_offered:
                 raise WorkbenchError(unknown("option", name, [each.name for each in cls.options()]))
             if isinstance(value, str | int | float) and cls.option_named(name).repeated:

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from textwrap import wrap
 from typing import TYPE_CHECKING, Any
 
 from workbench.core.result import Result
@@ -16,7 +17,8 @@ if TYPE_CHECKING:
 
 SHOWN_ROWS = 40
 _WIDEST_TEXT = 30  # in a table that names no columns to show first
-_FOR_ALL = "Use -o FILE or a pipe to get all of them."
+_FEWEST_ROWS = 8
+_FRAME = 6  # lines: the command, a blank one, the header, its rule, the extent and the prompt
 
 
 def note(text: str) -> None:
@@ -35,9 +37,10 @@ def print_result(result: Result, table: str | None, *, is_saved: bool) -> None:
         sys.stdout.flush()
         write_csv(result.rows(table), sys.stdout.buffer)
         sys.stdout.buffer.flush()
+    notes = result.notes_on(table)
     if sys.stderr.isatty() and result.finding:
-        note(result.finding)
-    for text in result.notes_on(table):
+        notes = [result.finding, *result.notes_after_finding(table)]
+    for text in notes:
         note(text)
 
 
@@ -48,24 +51,31 @@ def print_step(result: Result, limit: int, table: str | None = None) -> None:
 
     console = Console(highlight=False, width=None if sys.stdout.isatty() else 140)
     table = table or result.first_table
-    finding = Text(printable(result.finding), "bold")
-    if finding:
-        console.print(finding, end="\n\n")
-    rows = result.rows(table)
-    if isinstance(rows, Concordance):
-        shown, notes = _print_concordance(console, rows, limit), []
-    else:
-        shown, notes = _print_table(console, result, table, limit)
-    if (total := rows.known_length()) != shown:
-        many = "more" if total is None else f"{total:,}"
-        notes.append(f"{shown:,} of {many} rows. {_FOR_ALL}")
-    notes += result.notes_after_finding(table)
+    rows, finding = result.rows(table), Text(printable(result.finding), "bold")
+    notes = result.notes_after_finding(table)
     if others := [name for name in result.names if name != table]:
         notes.append(f"This is the table {table}. Other tables (--table): {', '.join(others)}.")
+    # The lines that are left for rows, if the finding is to stay in view.
+    room = limit
+    if finding:
+        console.print(finding, end="\n\n")
+        if console.is_terminal:
+            texts = [finding.plain, *notes]
+            room = console.height - sum(len(wrap(text, console.width)) for text in texts) - _FRAME
+    total = rows.known_length()
+    if isinstance(rows, Concordance):
+        shown, missing = _print_concordance(console, rows, limit), []
+    else:
+        if total is None or total > limit:  # it is cut in any case
+            limit = min(limit, max(room, _FEWEST_ROWS))
+        shown, missing = _print_table(console, result, table, limit)
+    if total != shown:
+        missing.insert(0, f"{shown:,} of {'more' if total is None else f'{total:,}'} rows.")
+    if missing:
+        note(f"{' '.join(missing)} Use -o FILE or a pipe to get all of them.")
     for text in notes:
         note(text)
-    height = shown + sum(1 + len(text) // console.width for text in [finding, *notes]) + 4
-    if finding and console.is_terminal and height > console.height:  # it has scrolled out of view
+    if shown > room:
         console.print(Text("\n") + finding)
 
 
@@ -128,10 +138,10 @@ def _print_table(
             console.line()
         console.print(table)
     if is_chosen:
-        notes = [f"{counted(len(reading.others), 'more column')}. {_FOR_ALL}"]
+        notes = [f"{counted(len(reading.others), 'more column')}."]
         return len(reading.cells), notes if reading.others else []
     hidden = [source for band in bands[1:] for column in band for source in column.sources]
-    notes = [f"No room for: {', '.join(hidden)}. Use -o FILE or a pipe to get all columns."]
+    notes = [f"No room for: {', '.join(hidden)}."]
     return len(reading.cells), notes if hidden else []
 
 

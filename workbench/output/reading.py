@@ -46,6 +46,8 @@ class NumberFormat:
         if first[-1] < 1e-3 or typical >= 1e15:
             return cls(".1e")
         decimals = max(2 - _magnitude(typical), -_magnitude(small), 0)
+        if 0.01 <= small < 0.1:  # such as shares, for which a fourth decimal is noise
+            decimals = min(decimals, 3)
         if decimals and not ends and (first == first.round()).all() and typical > 1:
             decimals = 0
         decimals = min(decimals, _MOST_DECIMALS)

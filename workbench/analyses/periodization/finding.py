@@ -30,7 +30,7 @@ def stages_finding(result: Result, options: "Periodize") -> Finding:
         detail = _values(stages, as_counted[0], is_tested=is_tested) if as_counted else ""
         if len(support := stages["support"].drop_nulls().sort()):
             shares = " to ".join(dict.fromkeys([percent(support[0]), percent(support[-1])]))
-            claim = f"{claim.removesuffix('.')}, and found again in {shares} of resamples."
+            claim = f"{claim.removesuffix('.')}; {shares} of resamples give the same start."
     elif is_tested:
         by = f" by {listing(options.by)}" if options.corpus else ""
         level = f"at the {percent(LEVEL)} level"

@@ -115,7 +115,7 @@ def test_the_search_for_an_analysis_gives_its_examples(workspace):
 
 def test_a_step_that_fails_is_named(study, tmp_path):
     study.session_edit("s", "stages", set="where=year > 3000")
-    with pytest.raises(WorkbenchError, match="step 'stages' failed. No document"):
+    with pytest.raises(WorkbenchError, match=r"step 'stages' failed\. No document"):
         report(study, tmp_path)
 
 

@@ -87,7 +87,8 @@ class Report:
         figures = self.study.result(step.name).figures_in_order
         heading = figures[0].title if figures else _PLAIN_HEADINGS.get(step.analysis, "")
         heading = heading or step.analysis.capitalize()
-        return heading if subject in heading else f"{heading}: {subject}"
+        is_named = not subject or f" {subject} " in f" {heading} ".replace(", ", " ")
+        return heading if is_named else f"{heading}: {subject}"
 
     def _results(self, step: StepEntry) -> Iterator[Block]:
         run = self.study.run(step.name)

@@ -95,12 +95,10 @@ class Scale:
         if len(values) < 2:  # there is no room for round values
             values = np.array([float(f"{end:.4g}") for end in (self.low, self.high)])
         cells = self(values).clip(min(self.start, self.stop), max(self.start, self.stop))
-        return [(int(at), _tick_text(value)) for at, value in zip(cells, values, strict=True)]
-
-
-def _tick_text(value: float) -> str:
-    """Large numbers are written out. Those below 10,000 may be years, and have no separator."""
-    return f"{value:,.0f}" if 10_000 <= abs(value) < 1e12 else f"{value:.6g}"
+        # Large numbers are written out. An axis that ends below 10,000 may be one of years.
+        is_large = 10_000 <= np.abs(values).max() < 1e12 and step >= 1
+        texts = [f"{value:,.0f}" if is_large else f"{value:.6g}" for value in values]
+        return list(zip(map(int, cells), texts, strict=True))
 
 
 def _finite(values: list[float] | Floats) -> Floats:

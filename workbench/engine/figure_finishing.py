@@ -14,7 +14,7 @@ from workbench.engine.subcorpora import is_named, subcorpus_title
 from workbench.query.naming import query_name
 
 _GAP = 3  # usual steps between periods
-_NOT_PLAIN = re.compile(r"""["\[(\n]|^\s*(?:'|select\s)""", re.IGNORECASE)
+_NOT_PLAIN = re.compile(r"""["\[({\n]|\S_|_\S|^\s*(?:'|select\s)""", re.IGNORECASE)
 _STEP_REFERENCE = re.compile(rf"{STEP}[\w-]+")
 
 

@@ -27,7 +27,7 @@ from workbench.output.text import printable, printable_lines
 
 _TEXT_HEIGHT = 8.8  # inches that a figure may take, with room for its caption
 _LETTER, _BOLD_LETTER = 0.076, 0.086  # inches in a table, even where Arial is missing
-_CELL_MARGINS = 0.17
+_CELL_MARGINS = 0.21
 _KEPT_ROWS = 15  # a table with no more rows stays on one page
 _PROPERTY_LENGTH = 255
 _ROLES = {"text": "Normal", "finding": "Finding", "remark": "Remark", "reference": "Bibliography"}

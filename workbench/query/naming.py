@@ -26,7 +26,7 @@ def query_kind(text: str) -> str:
 
 
 def query_name(text: str) -> str:
-    """`[lemma="be"] []{0,2} @[pos="VBN"]` is called `be … VBN`. A simple search is its own name."""
+    """`[lemma="be"] []{0,2} @[pos="VBN"]` is called `be … VBN`."""
     kind, text = query_kind(text), " ".join(text.split())
     if kind == "SQL query":
         return "the hits chosen with SQL"
@@ -34,11 +34,17 @@ def query_name(text: str) -> str:
         relations = re.split(r"(?i)\b(?:coding_)?query:", text)[-1]
         return _shortened(" ".join(re.sub(r"[()]|\[\d+\]", " ", relations).split()))
     if kind == "simple search":
-        return _shortened(text)
+        return _shortened(" ".join(map(_simple_term, text.split())))
     try:
         return _shortened(_pattern(parse(text).pattern) or "any token")
     except WorkbenchError:
         return _shortened(text)
+
+
+def _simple_term(term: str) -> str:
+    """`{go}_VB` is called `go (VB)`."""
+    word, _, tag = re.sub(r"\{([^{}]+)\}", r"\1", term).partition("_")
+    return f"{word} ({tag})" if word and tag else word or tag or term
 
 
 def _shortened(name: str) -> str:

@@ -32,8 +32,8 @@ class SessionReport(SessionOptions):
     output: str = option(REQUIRED, "The file to write: .docx, .html or .md.", metavar="FILE")
     steps: Annotated[list[str], BeforeValidator(comma_separated)] = option(
         [],
-        "The steps to report, in this order. Default: all but the searches that were only tried, "
-        "and those that you left out.",
+        "The steps to report, in this order. Searches that were only tried stay out unless you "
+        "pick them. Default: all others.",
         metavar="A,B",
     )
     title: str | None = option(None, "Its title. Default: the session's.", metavar="TEXT")
@@ -55,6 +55,7 @@ def run(context: Context, options: SessionReport) -> Result:
     title = options.title or study.file.title or study.name
     report = Report(study, steps, title, options.rows, options.full, options.greyscale)
     save_report(title, report.blocks(), path)
+    context.note(f"The report is in {path.resolve()}")
     if options.open:
         try:
             open_in_viewer(path)

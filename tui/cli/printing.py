@@ -63,10 +63,11 @@ def print_step(result: Result, limit: int, table: str | None = None) -> None:
             texts = [finding.plain, *notes]
             room = console.height - sum(len(wrap(text, console.width)) for text in texts) - _FRAME
     total = rows.known_length()
+    missing: list[str] = []  # what is not shown
     if isinstance(rows, Concordance):
-        shown, missing = _print_concordance(console, rows, limit), []
+        shown = _print_concordance(console, rows, limit)
     else:
-        if total is None or total > limit:  # it is cut in any case
+        if result.first_columns(table) and (total is None or total > limit):  # it is cut anyway
             limit = min(limit, max(room, _FEWEST_ROWS))
         shown, missing = _print_table(console, result, table, limit)
     if total != shown:

@@ -155,8 +155,8 @@ def _trend_design(context: Context, options: Trends, part: Part) -> tuple[TrendD
             "There is too little to tell. A trend needs at least three documents, from different "
             "years."
         )
-    confounded = confounded_note(options, "time")
-    context.note(Caveat(f"{confounded} The effects are shown, and not tested.", confounded.brief))
+    note = confounded_note(options, "time") + " The effects are shown, and not tested."
+    context.note(Caveat(note, f"{' and '.join(options.held)} cannot be told apart from time"))
     return plain, True
 
 

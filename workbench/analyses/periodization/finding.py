@@ -1,5 +1,6 @@
 """The finding of `periodize`: the stages, whether a test bears them out, and what changes."""
 
+from collections.abc import Callable
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -75,7 +76,8 @@ def _values(stages: pl.DataFrame, column: str, *, is_tested: bool) -> str:
         held = stages[column + _HELD].to_list()
         if _direction(held) != _direction(values):
             values, mix = held, _HELD
-    subject, unit, write = f"The mean of {quoted(column)}", "", number
+    subject, unit = f"The mean of {quoted(column)}", ""
+    write: Callable[[float], str] = number
     if column.endswith(" per million"):
         name = column.removesuffix(" per million")
         subject = "The rate" if name == "hits" else f"The rate of {quoted(name)}"

@@ -96,7 +96,7 @@ def _settings(font_size: float) -> Iterator[None]:
 
     installed = set(get_font_names())
     fonts = ["DejaVu Sans", *(name for name in _OTHER_FONTS if name in installed), "sans-serif"]
-    settings = _SETTINGS | {"font.size": font_size, "font.family": fonts}
+    settings: dict[Any, Any] = _SETTINGS | {"font.size": font_size, "font.family": fonts}
     with _drawing, matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         warnings.filterwarnings("ignore", "constrained_layout not applied")  # the size is too small

@@ -32,7 +32,7 @@ def label_points(axes: Any, panel: Panel) -> None:
         boxes = np.hstack([point + offsets - size / 2, point + offsets + size / 2])
         inside = (boxes[:, :2] >= frame[:2]).all(axis=1) & (boxes[:, 2:] <= frame[2:]).all(axis=1)
         overlaps = (boxes[:, None, :2] < taken[:, 2:]) & (boxes[:, None, 2:] > taken[:, :2])
-        free = np.flatnonzero(inside & ~overlaps.all(axis=2).any(axis=1))
+        free = np.flatnonzero(inside & ~np.any(np.all(overlaps, axis=2), axis=1))
         if not len(free):
             continue
         taken = np.vstack([taken, boxes[free[0]]])

@@ -108,9 +108,13 @@ class _TextView(PagedView):
     def on_paged_view_moved(self) -> None:
         self.redraw()
 
-    def show_current_hit(self) -> None:
+    def on_resize(self) -> None:
         self._text.wrap(self.app.size.width)
         self.redraw(len(self._text.edges) - 1)
+        self.row = self._text.current_line
+        self.call_after_refresh(self.show_current_hit)
+
+    def show_current_hit(self) -> None:
         row = self._text.current_line
         self.scroll_to(y=row - self.page_length // 2, animate=False, immediate=True, force=True)
         self.move_to(row)
@@ -131,10 +135,6 @@ class WholeText(Screen[None]):
         yield Plain(printable(self._text.title), classes="title")
         yield self._view
         yield Footer(compact=True, show_command_palette=False)
-
-    def on_resize(self) -> None:
-        self._view.redraw(len(self._text.edges) - 1)
-        self.call_after_refresh(self._view.show_current_hit)
 
     def action_hit(self, step: int) -> None:
         self._text.current = (self._text.current + step) % len(self._text.hit_starts)

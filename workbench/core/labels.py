@@ -126,7 +126,7 @@ LABELS = {
     "second COLUMN": "Second coder",
     "seed": "Random seed",
     "sentences": "File of sentences",
-    "series": "Table of counts",
+    "series": "Table by year",
     "shuffles": "Permutations",
     "sizes": "Sizes of the corpus",
     "slide": "Step of the window",

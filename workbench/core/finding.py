@@ -124,5 +124,5 @@ def finding_of_groups(
     table = next(filter(None, (finding.table for finding in findings.values())), "")
     figure = next(filter(None, (finding.figure for finding in findings.values())), "")
     stated = [f"{group}: {note}" for group, each in findings.items() for note in each.stated_notes]
-    claim = f"By {name}, for {'; for '.join(clauses)}."
+    claim = f"By {name}, for {'. For '.join(clauses)}."
     return Finding(claim, detail, table, columns, figure, caveats, stated)

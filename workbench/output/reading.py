@@ -16,7 +16,7 @@ _POSITIONS = ("cpos", "cpos_end", "head", "sentence")  # labels, with no thousan
 _P_VALUES = ("p_value", "q_value")
 _LAST_YEAR = 2_999  # a column of smaller numbers may hold years, and so gets no separator
 _MOST_DECIMALS = 5
-_NARROWEST_TEXT = 8
+_NARROWEST_TEXT = 16  # a word or a name is not cut for the sake of later columns
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ def test_each_group_has_its_own_claim(workspace):
     corpus = add_changing(workspace)
     result = corpus.wordlist(group="genre", where="year < 1850 OR genre = 'news'")
     for genre, tokens in (("fiction", "1,000"), ("news", "4,000")):
-        assert f"for {genre}: the {tokens} tokens" in result.finding
+        assert f"for {genre}: the {tokens} tokens" in result.finding.lower()
     assert result.first_columns("features")[0] == "group"
 
 

@@ -117,7 +117,8 @@ def test_distinctive_collexemes(corpus):
     found = result.table.filter("significant", pl.col("observed") > pl.col("expected"))
     assert found["word", "group"].rows() == [("ride", 1800), ("fly", 1900)]
     assert (
-        "2 are significantly distinctive, such as ‘ride’ for 1800; ‘fly’ for 1900" in result.finding
+        "2 are significantly distinctive, such as ‘ride’ for the period from 1800; ‘fly’"
+        in result.finding
     )
     assert "none is significantly" in corpus.collexemes(SLOT, group="genre").finding
     few = corpus.collexemes(SLOT, periods=10, where="year < 1820")

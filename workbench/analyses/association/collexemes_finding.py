@@ -117,6 +117,8 @@ def _distinctive(
     if options.against:  # the groups are queries
         names = {query: query_name(query) for query in found["group"].unique()}
         found = found.with_columns(pl.col("group").cast(pl.String).replace(names))
+    elif options.by_period or options.periods:
+        found = found.with_columns(group=pl.format("the period from {}", "group"))
     by_group = found.partition_by("group", maintain_order=True)
     strongest = sorted(by_group, key=lambda own: -own["strength"][0])[:_GROUPS_NAMED]
     named = [

@@ -37,7 +37,8 @@ def frames_finding(result: Result, options: "Frames") -> Finding:
     periods = result["periods"].drop_nulls("period")
     periods = periods.filter(pl.col("active") + pl.col("passive") >= _FEWEST_TRANSITIVES)
     if periods.height < 2:
-        return Finding(claim, table="verbs", columns=columns)
+        table = "periods" if result["periods"].height > verbs.height else "verbs"
+        return Finding(claim, table=table, columns=columns)
     first, last = (
         f"{percent(row['passivization'])} of {row['active'] + row['passive']:,}"
         for row in periods[[0, -1]].to_dicts()

@@ -27,6 +27,9 @@ class Hits:
     columns: dict[str, pl.Series] = field(default_factory=dict)  # variant, codes, scores...
     # Where hits are counted, if not at `start`: see `document_conditions.counted_in`.
     counted_at: Ints | None = None
+    # Of a tree query: each hit's boundary node and each slot's node in the `Forest`, or -1.
+    nodes: Ints | None = None
+    slot_nodes: dict[str, Ints] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.start)
@@ -60,6 +63,8 @@ class Hits:
             slots={name: positions[rows] for name, positions in self.slots.items()},
             columns={name: column[rows] for name, column in self.columns.items()},
             counted_at=None if self.counted_at is None else self.counted_at[rows],
+            nodes=None if self.nodes is None else self.nodes[rows],
+            slot_nodes={name: nodes[rows] for name, nodes in self.slot_nodes.items()},
         )
 
     def with_columns(self, **columns: pl.Series) -> Self:
@@ -67,24 +72,47 @@ class Hits:
         return replace(self, columns={**self.columns, **columns})
 
     def ids(self) -> pl.Series:
-        """`document:offset`, which stays the same when the corpus is imported again."""
+        """`document:offset`, which stays the same when the corpus is imported again.
+
+        Nested nodes may start at one word, so a tree query's hit adds its node: `letter:14/NP`.
+        """
         corpus = self.corpus.whole
         rows = corpus.document_of(self.start)
         names = corpus.documents["document"].gather(rows)
         offsets = pl.Series(self.start - corpus.document_edges[rows])
-        return (names + ":" + offsets.cast(pl.String)).alias("hit")
+        ids = names + ":" + offsets.cast(pl.String)
+        if self.nodes is not None:
+            ids += ("/" + self.node_names()).fill_null("")
+        return ids.alias("hit")
+
+    def node_names(self) -> pl.Series:
+        """What tells each hit's node from the others that start at its word; null for no node."""
+        if self.nodes is None:
+            return pl.repeat(None, len(self), dtype=pl.String, eager=True)
+        from workbench.store.forest import forest_of
+
+        names = forest_of(self.corpus).names(self.nodes.clip(0))
+        return names.scatter(np.flatnonzero(self.nodes < 0), None)
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """Hits of one corpus, with the same columns, together in corpus order."""
-        labels = dict.fromkeys(label for part in parts for label in part.slots)
-        targets = {part.target for part in parts}
-        slots = {
-            label: np.concatenate(
-                [part.slots.get(label, np.full_like(part.start, -1)) for part in parts]
+
+        def filled(arrays: Sequence[Ints | None]) -> Ints:
+            pairs = zip(parts, arrays, strict=True)
+            return np.concatenate(
+                [np.full_like(part.start, -1) if own is None else own for part, own in pairs]
             )
-            for label in labels
-        }
+
+        def by_label(tables: Sequence[dict[str, Ints]]) -> dict[str, Ints]:
+            labels = dict.fromkeys(label for table in tables for label in table)
+            return {label: filled([table.get(label) for table in tables]) for label in labels}
+
+        targets = {part.target for part in parts}
+        slots = by_label([part.slots for part in parts])
+        nodes = None
+        if any(part.nodes is not None for part in parts):
+            nodes = filled([part.nodes for part in parts])
         if len(targets) > 1:
             slots["target"] = np.concatenate([part.slot() for part in parts])
         start = np.concatenate([part.start for part in parts])
@@ -99,4 +127,6 @@ class Hits:
             targets.pop() if len(targets) == 1 else "target",
             {name: pl.concat([part.columns[name] for part in parts]) for name in parts[0].columns},
             counted_at,
+            nodes,
+            by_label([part.slot_nodes for part in parts]),
         ).take(np.argsort(start, kind="stable"))

@@ -145,7 +145,7 @@ def _paired(
             started_at_end[own] = np.maximum(np.searchsorted(starts, stops[own]), own + 1)
     numbers = np.arange(len(starts), dtype=np.int32)
     nesting = np.flatnonzero(names[~closes] != page)
-    parents = _enclosing(stops[nesting].astype(np.int64) << 32 | started_at_end[nesting])
+    parents = enclosing(stops[nesting].astype(np.int64) << 32 | started_at_end[nesting])
     distances = np.zeros_like(starts)
     distances[nesting] = np.where(parents < 0, 0, nesting - nesting[parents])
     return pl.DataFrame(
@@ -158,7 +158,7 @@ def _paired(
     )
 
 
-def _enclosing(ends: Ints) -> Ints:
+def enclosing(ends: Ints) -> Ints:
     """For regions in order of their starts: the last earlier one that ends no sooner, or -1."""
     parents = np.arange(-1, len(ends) - 1)
     parents[1:][np.maximum.accumulate(ends)[:-1] < ends[1:]] = -1

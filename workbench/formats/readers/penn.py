@@ -2,6 +2,7 @@
 
 The leaves with words are the tokens. Each tree is a region `tree`, and each phrase a region `node`
 with its `label`. A trace, an empty element or a CODE is a `node` with no tokens, and has a `text`.
+A token's attribute `leaf` has its tag and its text as the file spells them, for tree queries.
 """
 
 import re
@@ -13,10 +14,12 @@ from operator import eq
 from workbench.formats.batch import PAGE, Document
 from workbench.formats.files.inputs import Input
 from workbench.formats.readers.penn_trees import Node, trees
-from workbench.formats.readers.sentences import Item, Multiword, SentenceBuilder, Token
+from workbench.formats.readers.sentences import Item, Multiword, Sentence, SentenceBuilder, Token
 from workbench.formats.reading import Reading
 
 TREE, NODE = "tree", "node"
+# The attribute of a tree without words at the end of a file. It belongs to the token before it.
+TRAILING = "trailing"
 _LEAF = re.compile(r"\(([^\s()]+)\s+([^\s()]+)\)")
 _NOT_TEXT = {
     *("ID", "CODE", "-NONE-", "META", "METADATA", "COMMENT", "VERSION", "CODING"),
@@ -56,7 +59,7 @@ def read_penn(files: Iterable[Input], reading: Reading) -> Iterator[Item]:
                 yield Document(letter, None, fields, file.name)
             text.add_tree(tree)
             yield from text.builder.take()
-        yield from text.builder.finish()
+        yield from text.finish()
 
 
 def _has_lemmas_after_hyphens(file: Input) -> bool:
@@ -116,19 +119,36 @@ class _Text:
         self.builder = SentenceBuilder()
         self._lemmas_after_hyphens = lemmas_after_hyphens
         self._last_word = ""  # with the marks of a split word
+        # Trees without words, such as the codes above a letter, go with the next tree that has any.
+        self._waiting: list[Node] = []
 
     def add_tree(self, tree: Node) -> None:
-        if not self._has_tokens(tree):
-            for leaf in tree.leaves():
-                self._read_code(leaf)
-            return
+        self._waiting.append(tree)
+        if self._has_tokens(tree):
+            self._add_waiting({})
+            self.builder.end_sentence()
+
+    def finish(self) -> list[Sentence]:
+        """The last sentences of the file, with the trees that follow its last word."""
+        sentences, self.builder = self.builder.finish(), SentenceBuilder()
+        self._add_waiting({TRAILING: "yes"})
+        for last in sentences[-1:]:
+            trailing = (tag for tag in self.builder.current.tags if tag.name != PAGE)
+            last.tags += [tag._replace(position=len(last.tokens)) for tag in trailing]
+        return sentences
+
+    def _add_waiting(self, attributes: dict[str, str]) -> None:
+        for tree in self._waiting:
+            self._add_regions(tree, attributes)
+        self._waiting = []
+
+    def _add_regions(self, tree: Node, attributes: dict[str, str]) -> None:
         ids = (child.text for child in tree.children if child.label == "ID")
-        self.builder.start_region(TREE, {"id": next(ids, "")})
+        self.builder.start_region(TREE, {"id": next(ids, ""), **attributes})
         self._last_word = ""
         for node in [tree] if tree.label else tree.children:
             self._add(node, in_text=True)
         self.builder.end_region(TREE)
-        self.builder.end_sentence()
 
     def _has_tokens(self, node: Node) -> bool:
         if node.text:
@@ -168,7 +188,7 @@ class _Text:
         tokens = self.builder.current.tokens
         if continues:
             self._join_to_last(word.removeprefix(mark).removesuffix(mark), mark)
-        tokens.append(Token(word, lemma, leaf.label))
+        tokens.append(Token(word, lemma, leaf.label, leaf=f"{leaf.label} {leaf.text}"))
         self._last_word = marked
 
     def _join_to_last(self, part: str, mark: str) -> None:

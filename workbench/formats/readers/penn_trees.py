@@ -21,12 +21,6 @@ class Node:
     text: str = ""
     children: list["Node"] = field(default_factory=list)
 
-    def leaves(self) -> Iterator["Node"]:
-        if self.text:
-            yield self
-        for child in self.children:
-            yield from child.leaves()
-
 
 def _lines(file: Input) -> Iterator[tuple[int, str]]:
     """The numbered lines, without CorpusSearch's comments and the Penn Treebank's banner."""

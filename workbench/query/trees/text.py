@@ -34,7 +34,7 @@ _COMMENT = re.compile(
 _DEFINE = re.compile(
     rf"(?i)(?<!\S)define\s*:\s*+(?!\{{)([^\n]+?)(?=\s+(?:{_COMMAND})\s*:|\s*\n|\s*\Z)"
 )
-_MAX_DEFINITION_BYTES = 1 << 20
+_MAX_FILE_BYTES = 1 << 20
 
 
 def without_comments(text: str) -> str:
@@ -48,24 +48,39 @@ def is_tree_query(text: str) -> bool:
 
 
 def names_definition_file(text: str) -> bool:
-    """Whether this is a tree query that `self_contained` must complete before it can run."""
+    """Whether this is a tree query that `with_definition_files` must complete before it can run."""
     return is_tree_query(text) and bool(_DEFINE.search(without_comments(text)))
 
 
 def self_contained(text: str, folder: Path) -> str:
-    """The query with `define: { ... }` in place of each `define: FILE`.
+    """The text of a query file in this folder, with all that CorpusSearch would read beside it.
 
-    Files are looked for from `folder`. Any text but a tree query is returned as it is.
+    That is its definition files, and the commands of the folder's preference files. Any text but
+    a tree query is returned as it is.
     """
     if not is_tree_query(text):
         return text
-    from workbench.formats.tables.sheet import read_text
+    for path in sorted(folder.glob("*.prf"), reverse=True):
+        # They go on the query's first line, so that messages give the line numbers of its file.
+        text = " ".join([*_lines(path), text])
+    return with_definition_files(text, folder)
 
+
+def with_definition_files(text: str, folder: Path) -> str:
+    """The query with `define: { ... }` in place of each `define: FILE`."""
     for found in reversed(list(_DEFINE.finditer(without_comments(text)))):
-        lines = without_comments(read_text(_definition_file(found[1], folder))).splitlines()
-        block = "".join(f"  {line.strip()}\n" for line in lines if line.strip())
+        block = "".join(f"  {line}\n" for line in _lines(_definition_file(found[1], folder)))
         text = f"{text[: found.start(1)]}{{\n{block}}}{text[found.end(1) :]}"
     return text
+
+
+def _lines(path: Path) -> list[str]:
+    """Those of a file that are neither empty nor comments."""
+    from workbench.formats.tables.sheet import read_text
+
+    if path.stat().st_size > _MAX_FILE_BYTES:
+        raise WorkbenchError(f"{path} is too large. The files of a query may have up to 1 MB each.")
+    return [line.strip() for line in without_comments(read_text(path)).splitlines() if line.strip()]
 
 
 def _definition_file(name: str, folder: Path) -> Path:
@@ -78,8 +93,6 @@ def _definition_file(name: str, folder: Path) -> Path:
         candidates.insert(0, folder / Path(written.as_posix()).expanduser())
     for path in candidates:
         if path.is_file():
-            if path.stat().st_size > _MAX_DEFINITION_BYTES:
-                raise WorkbenchError(f"{path} is too large: a definition file may have up to 1 MB.")
             return path
     raise WorkbenchError(
         f"The definition file '{name}' was not found. Put {written.name} in {folder.resolve()}, "

@@ -10,7 +10,6 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from workbench.core.arrays import Ints, changes, distinct, is_in_sorted, region_of, spans
@@ -43,6 +42,8 @@ class Text:
 
     def __init__(self, words: pl.Series, ids: Ints, first_tokens: Ints) -> None:
         self.words, self.ids, self.first_tokens = words, ids, first_tokens
+        import pyarrow as pa
+
         tokens = words.to_arrow().cast(pa.large_string()).take(ids)
         _, offsets, data = tokens.buffers()
         self.token_edges: Ints = np.frombuffer(offsets, np.int64, len(ids) + 1)

@@ -12,6 +12,7 @@ from workbench.query.tree import MATCH
 from workbench.store.code_places.checks import checks_at, document_rows, positions_at
 from workbench.store.corpus import StoredCorpus
 
+_HIT_ID = r"(?s)^(.*):([0-9]{1,12})(?:/([^\s:/]+))?$"
 ANCHOR_PATTERN = rf"^(?:\w+\((?:[-+]\d{{1,9}})?\) )+#\d{{1,10}}(?: sample:{LABEL})?$"
 
 
@@ -23,8 +24,13 @@ def anchor_positions(hits: Hits, slot: str | None = None) -> Ints:
 
 def split_hit_ids(ids: pl.Series) -> tuple[pl.Series, Ints]:
     """The document and the offset of each `document:offset`; null and -1 for any other text."""
-    parts = ids.cast(pl.String).str.extract_groups(r"(?s)^(.*):([0-9]{1,12})$").struct.unnest()
+    parts = ids.cast(pl.String).str.extract_groups(_HIT_ID).struct.unnest()
     return parts[:, 0], parts[:, 1].cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+def node_names_in(ids: pl.Series) -> pl.Series:
+    """The node of each `document:offset/node`, which is the id of a tree query's hit; else null."""
+    return ids.cast(pl.String).str.extract(_HIT_ID, 3)
 
 
 def hit_starts(corpus: StoredCorpus, ids: pl.Series) -> Ints:
@@ -40,12 +46,15 @@ def anchor_column(hits: Hits) -> pl.Series:
     the first slot named, and, for a hit of a random sample, `sample:` and its label.
     """
     column = pl.Series([""] * len(hits), dtype=pl.String)
-    for name in dict.fromkeys([hits.target or MATCH, *hits.slots]):
+    checked = (hits.target or MATCH) if hits.nodes is None else MATCH  # a node's codes are there
+    for name in dict.fromkeys([checked, *hits.slots]):
         shifts = (
             pl.Series(hits.slot(name) - hits.start).cast(pl.String).str.replace(r"^(\d)", "+${1}")
         )
         column += f"{name}(" + shifts.set(pl.Series(hits.slot(name) < 0), "") + ") "
-    column += "#" + pl.Series(checks_at(hits.corpus, anchor_positions(hits))).cast(pl.String)
+    column += "#" + pl.Series(checks_at(hits.corpus, anchor_positions(hits, checked))).cast(
+        pl.String
+    )
     if sample := sample_of(hits):
         column += (" sample:" + sample.labels_of(hits)).fill_null("")
     return column

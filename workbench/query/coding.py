@@ -11,6 +11,15 @@ from workbench.core.arrays import Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.rows import FrameRows
 from workbench.query.anchors import anchor_positions
+from workbench.query.carriers import (
+    NODE_COLUMN,
+    NODE_NAME,
+    node_carriers,
+    positions_and_nodes,
+    shared_with_other_kind,
+    slots_of_carriers,
+    with_carriers,
+)
 from workbench.query.concordance import ANCHOR, LINE_COLUMNS
 from workbench.query.hits import Hits
 from workbench.query.samples import Sample, sample_of
@@ -36,14 +45,15 @@ def check_column(corpus: StoredCorpus, name: str) -> str:
         raise WorkbenchError(
             f"'{name}' cannot name a column. Use lower-case letters, digits and underscores."
         )
-    if name in (*LINE_COLUMNS, ANCHOR, VARIANT, "corpus", "word", *corpus.documents.columns):
+    taken = (*LINE_COLUMNS, ANCHOR, VARIANT, NODE_COLUMN, "corpus", "word")
+    if name in (*taken, *corpus.documents.columns):
         raise WorkbenchError(f"Hits have a column '{name}' already. Choose another name.")
     return name
 
 
 def codes_in_force(history: pl.DataFrame) -> pl.DataFrame:
     """The last value at each stored place and column of one coding, unless it was cleared."""
-    latest = history.unique([*PLACE, "column"], keep="last", maintain_order=True)
+    latest = history.filter(pl.struct(*PLACE, NODE_NAME, "column").is_last_distinct())
     return latest.drop_nulls("value")
 
 
@@ -72,33 +82,33 @@ class Coding:
 
     @cached_property
     def fingerprint(self) -> str:
-        codes = self.codes.drop("word", "context").sort(*PLACE, "column")
+        codes = self.codes.drop("word", "context").sort(*PLACE, "column", "slot")
         return FrameRows(codes.with_columns(anchor=pl.lit(self.anchor))).digest()
 
     @cached_property
     def _located_history(self) -> pl.DataFrame:
-        """The last code at each place on a token, also if it was cleared, with today's `cpos`."""
+        """The last code at each place, also if it was cleared, with today's `cpos` and `carrier`."""
         codes = self._history.drop_nulls("document")
-        codes = codes.unique([*TOKEN_PLACE, "column"], keep="last", maintain_order=True)
-        return codes.with_columns(cpos=pl.Series(positions_of(self.corpus, codes), dtype=pl.Int64))
+        codes = codes.filter(pl.struct(*TOKEN_PLACE, NODE_NAME, "column").is_last_distinct())
+        return with_carriers(self.corpus, codes, positions_of(self.corpus, codes))
 
     @cached_property
     def _located(self) -> pl.DataFrame:
-        is_latest = pl.struct("cpos", "column").is_last_distinct() | (pl.col("cpos") < 0)
+        is_latest = pl.struct("carrier", "column").is_last_distinct() | (pl.col("cpos") < 0)
         codes = self._located_history.filter(is_latest).drop_nulls("value")
         today = self.corpus.source_texts("word", codes["cpos"].to_numpy())
         return codes.with_columns(word=today.fill_null(codes["word"]))
 
     @cached_property
     def on_tokens(self) -> pl.DataFrame:
-        """The codes on hits, with `cpos`. It is -1 if the word is gone or ambiguous."""
+        """The codes on hits, with `cpos` and `carrier`. They are -1 if the word is gone or ambiguous."""
         return self._located.filter(~IS_SAMPLE)
 
     @cached_property
     def samples(self) -> pl.DataFrame:
-        """The hits that were drawn at random: `cpos`, the coded `column`, and the `label`."""
+        """The hits that were drawn at random: `carrier`, the coded `column`, and the `label`."""
         return self._located.filter(IS_SAMPLE, pl.col("cpos") >= 0).select(
-            "cpos", pl.col("column").str.strip_prefix(SAMPLE), label="value"
+            "carrier", pl.col("column").str.strip_prefix(SAMPLE), label="value"
         )
 
     @property
@@ -113,10 +123,10 @@ class Coding:
 
     def exported(self) -> pl.DataFrame:
         """All codes in force, as `write` takes them, with what is needed to follow their words."""
-        matched = self._located.filter(pl.col("cpos") >= 0).sort("cpos", "column")
+        matched = self._located.filter(pl.col("cpos") >= 0).sort("cpos", "carrier", "column")
         positions, rows = np.unique(matched["cpos"].to_numpy(), return_inverse=True)
         matched = matched.with_columns(places_at(self.corpus, positions, described=True)[rows])
-        on_tokens = pl.concat([matched, self._located.filter(cpos=-1)]).drop("cpos")
+        on_tokens = pl.concat([matched, self._located.filter(cpos=-1)]).drop("cpos", "carrier")
         return pl.concat([on_tokens, self.codes.drop_nulls("filler")])
 
     def slot_in(self, hits: Hits) -> str:
@@ -129,12 +139,21 @@ class Coding:
         return anchor_positions(hits, self.slot_in(hits))
 
     def carriers(self, hits: Hits) -> Ints:
-        """The token that carries each hit's codes.
+        """The token, or for a tree query the node, that carries each hit's codes."""
+        own = self._carrying_tokens(hits)
+        if hits.nodes is not None:
+            own = np.where(hits.nodes < 0, own, node_carriers(hits.start, hits.nodes))
+        coded = self._located.filter(pl.col("cpos") >= 0)["carrier"].to_numpy()
+        return shared_with_other_kind(own, coded)
 
-        It is the token in the anchor slot. If a code was given under a slot that these hits do not
-        have, it belongs to the hit that holds its token, provided that there is just one of each.
+    def _carrying_tokens(self, hits: Hits) -> Ints:
+        """The token in the anchor slot.
+
+        If a code was given under a slot that these hits do not have, it belongs to the hit that
+        holds its token, provided that there is just one of each.
         """
-        own, tokens = self.own_anchors(hits), self._located.filter(pl.col("cpos") >= 0)
+        own = self.own_anchors(hits)
+        tokens = self._located.filter(pl.col("cpos") >= 0, NODE_NAME.is_null())
         loose = tokens
         if self.anchor in hits.slots:
             loose = tokens.filter(pl.col("slot") != self.anchor)
@@ -158,10 +177,10 @@ class Coding:
         own[rows] = free[held[rows]]
         return own
 
-    def given(self, positions: Ints, column: str) -> pl.Series:
-        """The code that each of these tokens has itself."""
+    def given(self, carriers: Ints, column: str) -> pl.Series:
+        """The code that each of these tokens or nodes has itself."""
         codes = self._located.filter(pl.col("cpos") >= 0, column=column)
-        return _looked_up(positions, codes)["value"]
+        return _looked_up(carriers, codes, "carrier")["value"]
 
     def inherited(self, hits: Hits, column: str) -> pl.Series:
         """The code that each hit has from its filler."""
@@ -192,16 +211,16 @@ class Coding:
         }
 
     def sample_behind(self, columns: Collection[str]) -> pl.DataFrame:
-        """The sample in which these columns were coded: `cpos`, `label`, and whether `coded` yet.
+        """The sample in which these columns were coded: `carrier`, `label`, and if `coded` yet.
 
         A column without a sample of its own shares that of the others, if all its codes are in it.
         """
         codes = self.on_tokens.filter(pl.col("cpos") >= 0, pl.col("column").is_in(list(columns)))
         drawn = self.samples.filter(pl.col("column").is_in(list(columns)))
-        if drawn.is_empty() and codes["cpos"].is_in(self.samples["cpos"].implode()).all():
+        if drawn.is_empty() and codes["carrier"].is_in(self.samples["carrier"].implode()).all():
             drawn = self.samples
-        return drawn.unique("cpos", keep="first", maintain_order=True).select(
-            "cpos", "label", coded=pl.col("cpos").is_in(codes["cpos"].implode())
+        return drawn.unique("carrier", keep="first", maintain_order=True).select(
+            "carrier", "label", coded=pl.col("carrier").is_in(codes["carrier"].implode())
         )
 
     def write(self, anchor: str | None, codes: pl.DataFrame) -> None:
@@ -218,19 +237,19 @@ class Coding:
         history = self._located_history
         wanted = pl.Series(positions[positions >= 0], dtype=pl.Int64).implode()
         known = history.filter(pl.col("cpos").is_in(wanted)).unique("cpos", keep="last")
-        return _looked_up(positions, known).select(TOKEN_PLACE)
+        return _looked_up(positions, known, "cpos").select(TOKEN_PLACE)
 
     def changes(
-        self, hits: Hits, positions: Ints, column: str, values: str | pl.Series | None
+        self, hits: Hits, carriers: Ints, column: str, values: str | pl.Series | None
     ) -> pl.DataFrame:
-        """The rows to `write` for values of the hits whose `carriers` are at `positions`."""
+        """The rows to `write` for values of the hits, which have these `carriers`."""
+        positions = positions_and_nodes(carriers)[0]
         value = values if isinstance(values, pl.Series) else pl.lit(values, pl.String)
         # A code that is found under another slot than its own must stay that easy to find.
         slot = np.where(positions == self.own_anchors(hits), self.slot_in(hits), MATCH)
         places = self.at_stored_places(places_at(self.corpus, positions), positions)
-        return places.with_columns(
-            slot=pl.Series(slot, dtype=pl.String), column=pl.lit(column), value=value
-        )
+        slots = slots_of_carriers(self.corpus, carriers).fill_null(pl.Series(slot, dtype=pl.String))
+        return places.with_columns(slot=slots, column=pl.lit(column), value=value)
 
     def at_stored_places(self, rows: pl.DataFrame, positions: Ints) -> pl.DataFrame:
         """The rows, moved to the places that their tokens are stored under already, if any.
@@ -246,9 +265,9 @@ class Coding:
 
     def sample_changes(self, sample: Sample, column: str) -> pl.DataFrame:
         """The rows to `write` to remember a sample. A hit keeps its first label."""
-        positions = self.carriers(sample.hits)
-        rows = self.changes(sample.hits, positions, SAMPLE + column, sample.labels)
-        return rows.filter(self.given(positions, SAMPLE + column).is_null())
+        carriers = self.carriers(sample.hits)
+        rows = self.changes(sample.hits, carriers, SAMPLE + column, sample.labels)
+        return rows.filter(self.given(carriers, SAMPLE + column).is_null())
 
     def assign(self, hits: Hits, column: str, values: str | pl.Series | None) -> None:
         """Give each hit a value; None clears it. If the hits are from a sample, remember that."""
@@ -269,17 +288,23 @@ class Coding:
         self.write(anchor, codes.with_columns(attribute=pl.lit(attribute), column=pl.lit(column)))
 
     def table(self) -> pl.DataFrame:
-        """One row for each coded token, one column for each code. SQL sees it as codings.NAME."""
+        """One row for each coded token or node, one column a code. SQL sees it as codings.NAME."""
         return self.wide_table().select(
             pl.lit(self.corpus.name).alias("corpus"),
             "cpos",
             "document",
-            "word",
-            *(pl.col(f"_{name}").alias(name) for name in self.columns),
+            *self.shown_columns(),
         )
 
+    def shown_columns(self) -> list[pl.Expr]:
+        """Of `wide_table`: the word, the node if any code is on one, and the codes."""
+        has_nodes = self.on_tokens.select(NODE_NAME).to_series().count() > 0
+        described = ["word", NODE_COLUMN] if has_nodes else ["word"]
+        codes = (pl.col(f"_{name}").alias(name) for name in self.columns)
+        return [*map(pl.col, described), *codes]
+
     def wide_table(self) -> pl.DataFrame:
-        """`cpos`, today's TOKEN_PLACE, `word`, `slot`, and the codes as the columns `_NAME`."""
+        """`cpos`, `carrier`, today's TOKEN_PLACE, `word`, `slot`, and the codes as `_NAME`."""
         matched = self.on_tokens.filter(pl.col("cpos") >= 0)
         matched = matched.with_columns(places_at(self.corpus, matched["cpos"].to_numpy()))
         codes = pl.concat([matched, self.on_tokens.filter(cpos=-1)])
@@ -288,14 +313,14 @@ class Coding:
             for name in self.columns
         ]
         return (
-            codes.with_columns(pl.col("cpos").replace(-1, None))
-            .group_by("cpos", *TOKEN_PLACE)
+            codes.with_columns(pl.col("cpos").replace(-1, None), NODE_NAME)
+            .group_by("cpos", "carrier", NODE_COLUMN, *TOKEN_PLACE)
             .agg(pl.col("word").drop_nulls().first(), pl.col("slot").last(), *values)
-            .sort("cpos", *TOKEN_PLACE, nulls_last=True)
+            .sort("cpos", "carrier", *TOKEN_PLACE, NODE_COLUMN, nulls_last=True)
         )
 
 
-def _looked_up(positions: Ints, table: pl.DataFrame) -> pl.DataFrame:
-    """The row of the table with each `cpos`, or nulls."""
-    wanted = pl.DataFrame({"cpos": pl.Series(positions, dtype=pl.Int64)})
-    return wanted.join(table, on="cpos", how="left", maintain_order="left")
+def _looked_up(numbers: Ints, table: pl.DataFrame, key: str) -> pl.DataFrame:
+    """The row of the table that has each number in the column `key`, or nulls."""
+    wanted = pl.DataFrame({key: pl.Series(numbers, dtype=pl.Int64)})
+    return wanted.join(table, on=key, how="left", maintain_order="left")

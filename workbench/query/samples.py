@@ -36,7 +36,9 @@ class SampledHits(Hits):
 
 
 def _spans(hits: Hits) -> Ints:
-    return hits.start.astype(np.int64) << 32 | hits.end
+    """One number for each span, or for each node, since nested nodes may have the same span."""
+    spans: Ints = hits.start.astype(np.int64) << 32 | hits.end
+    return spans if hits.nodes is None else np.where(hits.nodes < 0, spans, -1 - hits.nodes)
 
 
 def sample_of(hits: Hits) -> Sample | None:

@@ -69,12 +69,14 @@ def _nodes(corpus: StoredCorpus) -> tuple[pl.Series, dict[str, Ints]]:
     positions = spans(cpos[is_tree], (cpos + size)[is_tree])  # other documents may have no trees
     leaves = Attribute.encode(corpus.source_texts("leaf", positions))
     tags, words = leaves.values.str.splitn(" ", 2).struct.unnest().fill_null("")
-    vocabulary = pl.concat([kinds["label"], kinds["text"], tags, words]).drop_nulls().unique().sort()
+    vocabulary = (
+        pl.concat([kinds["label"], kinds["text"], tags, words]).drop_nulls().unique().sort()
+    )
 
     def numbered(texts: pl.Series) -> Ints:
         return vocabulary.search_sorted(texts.fill_null("")).to_numpy()
 
-    own = (kinds["label"].is_not_null().to_numpy() * (1 + kinds["text"].is_not_null().to_numpy()))
+    own = kinds["label"].is_not_null().to_numpy() * (1 + kinds["text"].is_not_null().to_numpy())
     own = own.take(kind)  # how many nodes each region is
     earlier = np.append(0, np.cumsum(own))
     count = int(earlier[-1]) + 2 * len(positions)

@@ -277,7 +277,9 @@ class Matcher:
                     continue
                 if any(nodes[argument] is not other_nodes[argument] for argument in same):
                     continue
-                if any(nodes[a] is other_nodes[b] for a in nodes for b in other_nodes if apart(a, b)):
+                if any(
+                    nodes[a] is other_nodes[b] for a in nodes for b in other_nodes if apart(a, b)
+                ):
                     continue
                 if same or boundary is other_boundary or self.top in (boundary, other_boundary):
                     shared = other_boundary if boundary is self.top else boundary

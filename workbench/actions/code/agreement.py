@@ -9,8 +9,10 @@ from workbench.core.result import Result
 from workbench.core.step import REQUIRED, option
 from workbench.core.wording import unknown
 from workbench.engine.context import Context
+from workbench.query.carriers import positions_and_nodes
 from workbench.query.concordance import Concordance
 from workbench.query.hits import Hits
+from workbench.query.trees.search import hits_at
 from workbench.stats.agreement import cohens_kappa
 from workbench.stats.association import Z_95
 
@@ -42,11 +44,11 @@ def run(context: Context, options: CodeAgreement) -> Result:
             raise WorkbenchError(unknown("column", column, coding.columns))
         sides.append(
             coding.on_tokens.filter(pl.col("cpos") >= 0, column=column.lower()).select(
-                "cpos", "value"
+                "cpos", "carrier", "value"
             )
         )
     first, second = sides
-    both = first.join(second, on="cpos").sort("cpos")
+    both = first.join(second, on=["cpos", "carrier"]).sort("cpos", "carrier")
     both = both.rename({"value": "first", "value_right": "second"})
     values = pl.concat([both["first"], both["second"]]).unique().sort()
     if not 0 < len(values) <= MAX_VALUES:
@@ -67,7 +69,10 @@ def run(context: Context, options: CodeAgreement) -> Result:
         "hits": both.height,
         "disagreements": apart.height,
     }
-    positions = apart["cpos"].to_numpy()
+    positions, nodes = positions_and_nodes(apart["carrier"].to_numpy())
+    hits = Hits(corpus, positions, positions)
+    if len(nodes) and (nodes >= 0).all():
+        hits = hits_at(corpus, nodes, {})
     codes = {
         options.first.replace(".", "_"): apart["first"],
         options.second.replace(".", "_"): apart["second"],
@@ -75,7 +80,7 @@ def run(context: Context, options: CodeAgreement) -> Result:
     return Result(
         {
             "agreement": pl.DataFrame([summary]).fill_nan(None),
-            "disagreements": Concordance(Hits(corpus, positions, positions, columns=codes)),
+            "disagreements": Concordance(hits.with_columns(**codes)),
             "pairs": both.group_by("first", "second").agg(hits=pl.len()).sort("first", "second"),
         }
     )

@@ -1,5 +1,6 @@
 """From a spreadsheet that someone has coded to the codes in it."""
 
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -14,7 +15,7 @@ from workbench.core.errors import FileError
 from workbench.core.wording import counted, some_of
 from workbench.engine.fillers import default_attribute
 from workbench.formats.names import plain_name
-from workbench.query.anchors import ANCHOR_PATTERN, sample_labels, slot_names
+from workbench.query.anchors import ANCHOR_PATTERN, node_names_in, sample_labels, slot_names
 from workbench.query.coding import FILLER, VARIANT, Coding
 from workbench.query.concordance import ANCHOR, LINE_COLUMNS
 from workbench.query.samples import Sample
@@ -79,6 +80,8 @@ class CodedSheet:
             ours |= {n for n in frame.columns if n in _SCORES or n.startswith("matches_")}
         doubtful = {VARIANT}
         doubtful |= {f"{slot}_{name}" for slot in slots for name in corpus.attributes}  # --group
+        if node_names_in(frame["hit"]).count():  # the columns of a coding query
+            doubtful |= {name for name in frame.columns if re.fullmatch(r"column_\d+", name)}
         if ANCHOR not in frame and "text" in frame:  # a slot's words are all in their hits
             for name in set(frame.columns) - {LINE}:
                 in_hit = frame["text"].str.contains(pl.lit(frame[name]), literal=True)
@@ -169,19 +172,19 @@ class CodedSheet:
             frame.filter(pl.Series(located.found)),
             frame.filter(pl.Series(~located.found)),
         )
-        positions = coding.carriers(hits)
+        carriers = coding.carriers(hits)
         labels = (
             sample_labels(matched[ANCHOR]) if ANCHOR in frame else pl.Series([], dtype=pl.String)
         )
         parts = []
         for column in columns:
             name, values = _stored_name(column), matched[column]
-            stored = coding.given(positions, name)
+            stored = coding.given(carriers, name)
             # A value that a hit only inherits from its filler came with the export. It is not new.
             values = values.set(
                 stored.is_null() & values.eq_missing(coding.inherited(hits, name)), None
             )
-            changes = coding.changes(hits, positions, name, values)
+            changes = coding.changes(hits, carriers, name, values)
             parts.append(changes.with_columns(matched[LINE], name=matched["hit"], stored=stored))
             if labels.count() and (values.is_not_null() & stored.is_null()).any():
                 drawn = np.flatnonzero(labels.is_not_null().to_numpy())

@@ -15,6 +15,7 @@ from workbench.core.step import REQUIRED, option
 from workbench.core.wording import counted
 from workbench.engine.context import Context
 from workbench.engine.options import comma_separated
+from workbench.query.carriers import NODE_COLUMN, NODE_NAME
 from workbench.query.coding import FILLER, IS_SAMPLE, PLACE, Coding
 
 
@@ -106,6 +107,8 @@ def run(context: Context, options: CodeImport) -> Result:
 def _each_once(codes: pl.DataFrame) -> pl.DataFrame:
     """Without repeated codes. Two different values for the same hit or filler are refused."""
     place = [name for name in (*PLACE, "context", "column") if name in codes]
+    if "slot" in codes:
+        codes, place = codes.with_columns(NODE_NAME), [*place, NODE_COLUMN]
     firsts = codes.with_columns(pl.col("file", "value").first().over(place).name.prefix("first_"))
     for row in firsts.filter(pl.col("value") != pl.col("first_value")).iter_rows(named=True):
         reason = f"{row['name']} has another {row['column']} on an earlier line."
@@ -115,7 +118,7 @@ def _each_once(codes: pl.DataFrame) -> pl.DataFrame:
                 "coder's column its own name, or import one --worksheet into each coding."
             )
         raise FileError(row["file"], row[LINE], reason)
-    return codes.unique(place, maintain_order=True)
+    return codes.unique(place, maintain_order=True).drop(NODE_COLUMN, strict=False)
 
 
 def _one_spelling(codes: pl.DataFrame, options: CodeImport) -> pl.DataFrame:

@@ -5,6 +5,7 @@ import polars as pl
 from workbench.core.result import Result
 from workbench.core.step import Parameters
 from workbench.engine.context import Context
+from workbench.query.carriers import NODE_NAME
 from workbench.query.coding import IS_SAMPLE, PLACE, codes_in_force
 
 
@@ -25,7 +26,7 @@ def run(context: Context, options: CodeList) -> Result:
                 "coding": name,
                 "anchor": anchor,
                 "columns": ", ".join(sorted(codes["column"].unique())),
-                "hits": codes.drop_nulls("document").select(PLACE).n_unique(),
+                "hits": codes.drop_nulls("document").select(*PLACE, NODE_NAME).n_unique(),
                 "fillers": codes["filler"].drop_nulls().n_unique(),
             }
         )

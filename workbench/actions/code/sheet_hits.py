@@ -9,7 +9,14 @@ import polars as pl
 from workbench.core.arrays import Ints, Mask
 from workbench.core.errors import FileError
 from workbench.formats.names import plain_name
-from workbench.query.anchors import anchor_checks, slot_names, slot_shifts, split_hit_ids
+from workbench.query.anchors import (
+    anchor_checks,
+    node_names_in,
+    slot_names,
+    slot_shifts,
+    split_hit_ids,
+)
+from workbench.query.carriers import node_slots, nodes_named
 from workbench.query.concordance import ANCHOR, running_text
 from workbench.query.hits import Hits
 from workbench.query.tree import MATCH
@@ -64,20 +71,29 @@ def find_hits(file: str, frame: pl.DataFrame, corpus: StoredCorpus, slot: str | 
     start = np.where(by_text, start, at_checked - shifts[checked])
     end = np.where(by_text, end, start + lengths)
     found = (at_checked >= 0) & (slots[slot if slot in slots else checked] >= 0)
+    nodes, has_node = _nodes(frame, corpus, start)
+    found &= has_node
     if not found.any():
         raise _no_such_hit(file, frame, corpus, 0)
     last = corpus.size - 1
     named = {name: at.clip(-1, last) for name, at in slots.items() if name != MATCH}
     target = None if checked == MATCH else checked
-    hits = Hits(corpus, start.clip(0, last), end.clip(0, last), named, target)
+    hits = Hits(corpus, start.clip(0, last), end.clip(0, last), named, target, nodes=nodes)
     places = pl.DataFrame(
         {"document": documents, "offset": offsets + shifts[checked], "check": checks}
     ).with_columns(
         context=pl.lit(context_not_in(corpus)),
         word=pl.lit(_slot_words(frame, checked)),
-        slot=pl.lit(checked),
+        slot=node_slots(node_names_in(frame["hit"])).fill_null(checked),
     )
     return SheetHits(hits.take(found), found, places.filter(pl.Series(~found)))
+
+
+def _nodes(frame: pl.DataFrame, corpus: StoredCorpus, start: Ints) -> tuple[Ints | None, Mask]:
+    """The nodes that the ids of a tree query's hits name, and which rows do not lack theirs."""
+    names = node_names_in(frame["hit"])
+    nodes = nodes_named(corpus, start, names)
+    return nodes if names.count() else None, names.is_null().to_numpy() | (nodes >= 0)
 
 
 def _no_such_hit(file: str, frame: pl.DataFrame, corpus: StoredCorpus, row: int) -> FileError:
@@ -107,7 +123,8 @@ def _unchecked_hits(file: str, frame: pl.DataFrame, corpus: StoredCorpus) -> She
     """Without the column `anchor` we cannot follow a hit, so each must be where it was."""
     documents, offsets = split_hit_ids(frame["hit"])
     start = positions_at(corpus, document_rows(corpus, documents), offsets)
-    found = start >= 0
+    nodes, has_node = _nodes(frame, corpus, start)
+    found = (start >= 0) & has_node
     if "text" in frame:
         words = pl.lit(corpus.source_texts("word", start))
         agrees = frame.select(pl.col("text").str.starts_with(words).fill_null(True))
@@ -115,7 +132,7 @@ def _unchecked_hits(file: str, frame: pl.DataFrame, corpus: StoredCorpus) -> She
     if not found.all():
         raise _no_such_hit(file, frame, corpus, int(found.argmin()))
     end = (start + _lengths(frame)).clip(max=corpus.size - 1)
-    return SheetHits(Hits(corpus, start, end), found, pl.DataFrame())
+    return SheetHits(Hits(corpus, start, end, nodes=nodes), found, pl.DataFrame())
 
 
 def _ids(

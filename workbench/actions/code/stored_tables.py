@@ -10,6 +10,7 @@ import polars as pl
 
 from workbench.actions.code.sheet_hits import LINE, whole_numbers
 from workbench.core.errors import FileError
+from workbench.query.carriers import NODE_COLUMN, NODE_NAME, node_slots, with_carriers
 from workbench.query.coding import SAMPLE, Coding
 from workbench.query.concordance import ANCHOR
 from workbench.query.tree import MATCH
@@ -22,10 +23,12 @@ from workbench.store.notes import CODE_SCHEMA, TOKEN_PLACE
 
 _LONG_COLUMNS = ["document", "offset", "word", "attribute", "filler", "column", "value"]
 _CODING_ANCHOR = "coding_anchor"
-_WIDE_COLUMNS = ("corpus", "cpos", "document", "word", ANCHOR, LINE)
+_WIDE_COLUMNS = ("corpus", "cpos", "document", "word", NODE_COLUMN, ANCHOR, LINE)
 # The column `anchor` of a wide table: `verb 17 123456 in:FINGERPRINT`, then `COLUMN=LABEL` for
 # each sample that the token is in. A dash stands for what is not known.
-_WIDE_ANCHOR = r"^(?<slot>\w+) (?<offset>-?\d+) (?<check>\d+|-) (?<context>\S+)(?<samples>.*)$"
+_WIDE_ANCHOR = (
+    r"^(?<slot>\w+(?:/\S+)?) (?<offset>-?\d+) (?<check>\d+|-) (?<context>\S+)(?<samples>.*)$"
+)
 _NOTHING = "-"
 
 
@@ -37,17 +40,16 @@ def export_table(coding: Coding) -> pl.DataFrame:
 def wide_table(coding: Coding) -> pl.DataFrame:
     samples = (
         coding.samples.sort("column")
-        .group_by("cpos")
+        .group_by("carrier")
         .agg(samples=pl.format(" {}={}", "column", "label").str.join(""))
     )
     place = [pl.col(name).cast(pl.String).fill_null(_NOTHING) for name in TOKEN_PLACE[1:]]
     anchor = pl.concat_str(pl.col("slot").fill_null(MATCH), *place, separator=" ")
-    table = coding.wide_table().join(samples, on="cpos", how="left", maintain_order="left")
+    table = coding.wide_table().join(samples, on="carrier", how="left", maintain_order="left")
     return table.select(
         "cpos",
         "document",
-        "word",
-        *(pl.col(f"_{name}").alias(name) for name in coding.columns),
+        *coding.shown_columns(),
         (anchor + pl.col("samples").fill_null("")).alias(ANCHOR),
     )
 
@@ -81,7 +83,9 @@ def stored_codes(file: str, frame: pl.DataFrame, coding: Coding) -> tuple[pl.Dat
     on_fillers = on_fillers.with_columns(plain_apostrophes(on_fillers["filler"]), name="filler")
     _check_places(file, codes.drop_nulls("document"), coding.corpus)
     on_tokens = _beside_stored(codes.drop_nulls("document"), coding)
-    slots = frame[_CODING_ANCHOR] if _CODING_ANCHOR in frame else codes["slot"].replace(MATCH, None)
+    slots = codes.filter(NODE_NAME.is_null())["slot"].replace(MATCH, None)
+    if _CODING_ANCHOR in frame:
+        slots = frame[_CODING_ANCHOR]
     anchor = slots.drop_nulls().mode().sort().first()
     codes = pl.concat([on_tokens, with_stored_filler_codes(on_fillers, coding)], how="diagonal")
     return codes, None if anchor is None else str(anchor)
@@ -107,30 +111,31 @@ def with_stored_unmatched_codes(codes: pl.DataFrame, coding: Coding) -> pl.DataF
     place = ["document", "offset", "check"]
     lost = coding.on_tokens.filter(cpos=-1)
     contexts = lost.unique(place, keep="last").select(*place, stored_context="context", known=True)
-    values = lost.unique([*place, "column"], keep="last").select(*place, "column", stored="value")
-    for stored, on in ((contexts, place), (values, [*place, "column"])):
+    code = [*place, NODE_COLUMN, "column"]
+    values = lost.with_columns(NODE_NAME).unique(code, keep="last").select(*code, stored="value")
+    codes = codes.with_columns(NODE_NAME)
+    for stored, on in ((contexts, place), (values, code)):
         codes = codes.join(stored, on, how="left", nulls_equal=True, maintain_order="left")
     context = pl.when("known").then("stored_context").otherwise("context")
-    return codes.with_columns(context=context).drop("stored_context", "known")
+    return codes.with_columns(context=context).drop("stored_context", "known", NODE_COLUMN)
 
 
 def _beside_stored(codes: pl.DataFrame, coding: Coding) -> pl.DataFrame:
     """Add the value that the coding has for each code's token and column."""
     codes = codes.with_columns(
         pl.col("slot").fill_null(MATCH),
-        cpos=pl.Series(positions_of(coding.corpus, codes), dtype=pl.Int64),
         name=pl.format("{}:{}", "document", "offset"),
     )
+    codes = with_carriers(coding.corpus, codes, positions_of(coding.corpus, codes))
     # Some tables do not tell where an unmatched code was, but the coding may know.
     described = ["document", "word", "column", "value"]
     known = coding.unmatched.select(*described, check=pl.lit(None, pl.Int64))
     lost = codes.filter(cpos=-1).join(known, [*described, "check"], how="anti", nulls_equal=True)
     parts = [with_stored_unmatched_codes(lost, coding)]
     for (column,), part in codes.filter(pl.col("cpos") >= 0).group_by("column"):
-        positions = part["cpos"].to_numpy()
-        rows = coding.at_stored_places(part, positions)
-        parts.append(rows.with_columns(stored=coding.given(positions, column)))
-    return pl.concat(parts).drop("cpos").sort(LINE, "column")
+        rows = coding.at_stored_places(part, part["cpos"].to_numpy())
+        parts.append(rows.with_columns(stored=coding.given(part["carrier"].to_numpy(), column)))
+    return pl.concat(parts).drop("cpos", "carrier").sort(LINE, "column")
 
 
 def _unknown_offset() -> pl.Expr:
@@ -202,6 +207,8 @@ def _places_by_position(file: str, frame: pl.DataFrame, coding: Coding) -> pl.Da
             "there, and use `code export`.",
         )
     is_lost = pl.lit(unmatched)
+    if NODE_COLUMN in frame:
+        today = today.with_columns(slot=node_slots(frame[NODE_COLUMN]))
     return today.with_columns(frame[LINE], documents.alias("document"), frame["word"]).with_columns(
         pl.when(~is_lost).then(pl.col("check", "context")).name.keep(),
         offset=pl.when(is_lost).then(_unknown_offset()).otherwise("offset"),

@@ -46,8 +46,11 @@ def with_coding(context: Context, selection: "Selection", options: QueryOptions)
         )
     if selection.coding and selection.coding.name != coding.name and KEEP in coding.columns:
         selection = replace(selection, rejected=None)
-    found = selection.found.with_columns(**coding.values(selection.found))
-    return replace(selection, found=found, coding=coding)
+    found, values = selection.found, coding.values(selection.found)
+    if found.nodes is not None and selection.coding is None:  # codes correct a coding query
+        for name in values.keys() & found.columns.keys():
+            values[name] = values[name].fill_null(found.columns[name])
+    return replace(selection, found=found.with_columns(**values), coding=coding)
 
 
 def code_columns(selection: "Selection", names: set[str]) -> list[str]:

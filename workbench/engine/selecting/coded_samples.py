@@ -85,8 +85,8 @@ class RememberedSample:
         self._rows = pl.DataFrame()
         if self.is_begun:
             members = members.with_columns(weight=_weights(members)).drop_nulls("weight")
-            carriers = pl.DataFrame({"cpos": pl.Series(coding.carriers(hits), dtype=pl.Int64)})
-            self._rows = carriers.join(members, on="cpos", how="left", maintain_order="left")
+            carriers = pl.DataFrame({"carrier": pl.Series(coding.carriers(hits), dtype=pl.Int64)})
+            self._rows = carriers.join(members, on="carrier", how="left", maintain_order="left")
 
     @property
     def weights(self) -> Floats:

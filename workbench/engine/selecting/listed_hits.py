@@ -1,12 +1,15 @@
 """Hits that are given as a table: a SELECT, a Polars frame, or a table of an earlier step."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from workbench.core.arrays import Ints
 from workbench.core.errors import WorkbenchError
 from workbench.formats.tables.numbers import read_numbers
-from workbench.query.anchors import hit_starts, sample_labels, slots_of
+from workbench.query.anchors import hit_starts, node_names_in, sample_labels, slots_of
+from workbench.query.carriers import nodes_named
 from workbench.query.coding import VARIANT
 from workbench.query.concordance import ANCHOR, LINE_COLUMNS
 from workbench.query.hits import Hits
@@ -42,7 +45,14 @@ def listed_hits(corpus: StoredCorpus, table: pl.DataFrame) -> Hits:
     own = set(table.columns) - {*LINE_COLUMNS, ANCHOR, VARIANT, *slots, *corpus.documents.columns}
     columns = {name: table[name] for name in table.columns if name in own}
     hits = Hits(corpus, start.astype(np.int32), end.astype(np.int32), slots, target, columns)
+    keys = start << 32 | end
+    if "hit" in table.columns and (names := node_names_in(table["hit"])).count():
+        nodes = nodes_named(corpus, start, names)
+        hits, keys = replace(hits, nodes=nodes), np.where(nodes < 0, keys, -1 - nodes)
     if ANCHOR in table.columns and (labels := sample_labels(table[ANCHOR])).count():
         drawn = labels.is_not_null()
         hits = with_sample(hits, Sample(hits.take(drawn.to_numpy()), labels.filter(drawn)))
-    return hits.take(np.unique(start << 32 | end, return_index=True)[1])
+    rows = np.unique(keys, return_index=True)[1]
+    if hits.nodes is not None:
+        rows = rows[np.lexsort((hits.nodes[rows], start[rows]))]
+    return hits.take(rows)

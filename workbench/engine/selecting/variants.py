@@ -24,10 +24,11 @@ if TYPE_CHECKING:
 def as_variants(labels: list[str], parts: Sequence["Selection"]) -> "Selection":
     """A hit that two parts found is listed twice. At most one of them may keep it."""
     names = pl.Series(VARIANT, labels, pl.Enum(labels))
-    named = [
-        replace(part.found, columns={VARIANT: names.gather(np.full(len(part.found), number))})
-        for number, part in enumerate(parts)
-    ]
+    named = []
+    for number, part in enumerate(parts):
+        columns = {name: part.found.columns[name] for name in _coded_by_queries(parts)}
+        columns[VARIANT] = names.gather(np.full(len(part.found), number))
+        named.append(replace(part.found, columns=columns))
     _check_apart([hits.take(part.kept) for hits, part in zip(named, parts, strict=True)])
     order = np.argsort(np.concatenate([hits.start for hits in named]), kind="stable")
 
@@ -73,6 +74,13 @@ def as_variants(labels: list[str], parts: Sequence["Selection"]) -> "Selection":
     )
 
 
+def _coded_by_queries(parts: Sequence["Selection"]) -> list[str]:
+    """The columns that coding queries have given to the hits of all variants."""
+    if any(part.found.nodes is None for part in parts):
+        return []
+    return [n for n in parts[0].found.columns if all(n in part.found.columns for part in parts)]
+
+
 def variants_from_column(selection: "Selection", text: str | None) -> "Selection":
     """For --variants-from COLUMN or COLUMN=A,B: the column's values become the competing forms."""
     if text is None:
@@ -84,8 +92,7 @@ def variants_from_column(selection: "Selection", text: str | None) -> "Selection
     present = values.filter(pl.Series(selection.kept)).drop_nulls().unique().sort().to_list()
     labels = list(dict.fromkeys(part.strip() for part in listed.split(","))) if listed else present
     for label in labels:
-        # One group of --group may well lack a form.
-        if label not in values and label not in _declared(selection.found.columns[name]):
+        if label not in values:
             raise WorkbenchError(unknown(f"value of {name}", label, present))
     variant = values.cast(pl.Enum(labels), strict=False).alias(VARIANT)
     selection = replace(selection, found=selection.found.with_columns(**{VARIANT: variant}))
@@ -93,10 +100,6 @@ def variants_from_column(selection: "Selection", text: str | None) -> "Selection
     if selection.coding and name in selection.coding.columns:
         return selection.keep_passing(has_form, [name])
     return selection.take_found(has_form)
-
-
-def _declared(column: pl.Series) -> list[str]:
-    return column.dtype.categories.to_list() if isinstance(column.dtype, pl.Enum) else []
 
 
 def _sample_labels(hits: Hits) -> pl.Series:
@@ -111,8 +114,15 @@ def _weighting(part: "Selection") -> Weighting:
 
 
 def _check_apart(variants: list[Hits]) -> None:
-    """Variants compete for a place, so no token may be the start, or the slot, of two of them."""
-    for place in (lambda hits: hits.start, Hits.slot):
+    """Variants compete for a place, so no token may be the start, or the slot, of two of them.
+
+    The place of a tree query's hit is its node, since a clause may start with another clause.
+    """
+    places: list[Callable[[Hits], Any]] = [lambda hits: hits.start, Hits.slot]
+    shared_thing = "token"
+    if all(hits.nodes is not None and (hits.nodes >= 0).all() for hits in variants):
+        places, shared_thing = [lambda hits: hits.nodes], "node"
+    for place in places:
         for number, one in enumerate(variants):
             for other in variants[:number]:
                 shared = np.flatnonzero(np.isin(place(one), place(other)) & (place(one) >= 0))
@@ -120,7 +130,8 @@ def _check_apart(variants: list[Hits]) -> None:
                     line = Concordance(one.take(shared[:1])).page(0, 1).row(0, named=True)
                     raise WorkbenchError(
                         f"The variants '{other.columns[VARIANT][0]}' and '{line[VARIANT]}' share "
-                        f'a token in {counted(len(shared), "hit")}, such as "{line["text"]}" '
+                        f"a {shared_thing} in {counted(len(shared), 'hit')}, such as "
+                        f'"{line["text"]}" '
                         f"({line['hit']}). Make them exclude each other."
                     )
 

@@ -48,7 +48,9 @@ def _coding_strings(hits: Hits) -> pl.Series | None:
         return None
     blank = pl.repeat(None, len(hits), dtype=pl.String, eager=True)
     columns = [hits.columns.get(f"column_{number + 1}", blank) for number in range(last)]
-    safe = (each.cast(pl.String).str.replace_all(r"[\s():]", "_").fill_null("_") for each in columns)
+    safe = (
+        each.cast(pl.String).str.replace_all(r"[\s():]", "_").fill_null("_") for each in columns
+    )
     return pl.select(pl.concat_str(safe, separator=":")).to_series()
 
 
@@ -64,7 +66,9 @@ def _trees(forest: Forest, nodes: Ints, codes: pl.Series | None) -> str:
         halves = pl.col("text").str.extract_groups(r"(?s)^\((\S+) (?:\(CODING\S* \S+\)\s+)?(\(.*)$")
         label, rest = halves.struct[0], halves.struct[1]
         new_line = pl.lit("\n").str.pad_end(label.str.len_chars() + _MARGIN + 3)
-        coded = pl.format("({} (CODING-{} {}){}{}", label, label, codes.gather(rows), new_line, rest)
+        coded = pl.format(
+            "({} (CODING-{} {}){}{}", label, label, codes.gather(rows), new_line, rest
+        )
         is_hit = pl.Series(parts == nodes.take(rows))
         table = table.with_columns(text=pl.when(is_hit).then(coded).fill_null(pl.col("text")))
     trees = table.sort("hit", "node").group_by("hit", maintain_order=True)

@@ -61,7 +61,9 @@ def _of_one_node(call: Call, xs: Candidates) -> Matches:
         nodes = xs.nodes.compress(forest.is_tag(xs.nodes))
         nodes = nodes.compress(_has_column(block, call, nodes))
         boundaries = view.boundaries_of(nodes)
-        return Matches(np.where(boundaries < 0, forest.top_of(nodes), boundaries), {call.first: nodes})
+        return Matches(
+            np.where(boundaries < 0, forest.top_of(nodes), boundaries), {call.first: nodes}
+        )
     nodes = xs.nodes
     if call.function != Function.EXISTS:
         counts = _counts(block, call.function, nodes)

@@ -17,7 +17,9 @@ _CLEARANCE = 0.24  # between a label's centre and a line, as a share of a level
 def tree_figures(hits: Hits, number: int | None) -> list[Figure]:
     """The figure of the hit with this number, counted from 1; by default, of the first if any."""
     if number is not None and number > len(hits):
-        raise WorkbenchError(f"There is no hit {number}: the search has {counted(len(hits), 'hit')}.")
+        raise WorkbenchError(
+            f"There is no hit {number}: the search has {counted(len(hits), 'hit')}."
+        )
     first = (number or 1) - 1
     return [tree_figure(hits.take(slice(first, first + 1)))] if len(hits) else []
 
@@ -71,7 +73,9 @@ def _side_by_side(sisters: list[Branch]) -> _Row:
     for branch in sisters:
         below, half = _side_by_side(branch.children), len(branch.label) * _CHARACTER / 2
         own = [(-half, half), *below.edges]
-        x = max((taken[1] + _GAP - new[0] for taken, new in zip(edges, own, strict=False)), default=0)
+        x = max(
+            (taken[1] + _GAP - new[0] for taken, new in zip(edges, own, strict=False)), default=0
+        )
         for level, (left, right) in enumerate(own):
             if level < len(edges):
                 edges[level] = (edges[level][0], x + right)

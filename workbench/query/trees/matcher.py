@@ -81,7 +81,9 @@ class Matcher:
         if isinstance(condition, Not):
             boundaries = self._block.boundaries()
             found = self.hits(condition.part).boundary
-            return merged([Matches(boundaries.compress(~is_in_sorted(boundaries, found)), {})], needed)
+            return merged(
+                [Matches(boundaries.compress(~is_in_sorted(boundaries, found)), {})], needed
+            )
         if isinstance(condition, And):
             first, *others = steps(condition, needed)
             tables = self._matches(first.condition, first.afterwards, known)

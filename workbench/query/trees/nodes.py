@@ -31,7 +31,9 @@ class Labels:
         bounds = [c.prefix + end for c in choices for end in ("", "\0", _LAST_CHARACTER)]
         edges = vocabulary.search_sorted(pl.Series(bounds, dtype=pl.String)).to_numpy()
         others, low, high = [], len(mask), 0
-        for choice, (first, longer, stop) in zip(choices, edges.reshape(-1, 3).tolist(), strict=True):
+        for choice, (first, longer, stop) in zip(
+            choices, edges.reshape(-1, 3).tolist(), strict=True
+        ):
             if choice.rest in ("", ".*"):
                 mask[first : stop if choice.rest else longer] = True
             elif first < stop:

@@ -92,7 +92,9 @@ def _through_modifiers(call: Call, xs: Candidates, ys: Candidates) -> Pairs:
 
 def _precedes(call: Call, xs: Candidates, ys: Candidates) -> Pairs:
     stop = xs.block.forest.stop
-    return _in_ranges(xs.nodes, stop.take(xs.nodes), stop.take(xs.block.forest.top_of(xs.nodes)), ys)
+    return _in_ranges(
+        xs.nodes, stop.take(xs.nodes), stop.take(xs.block.forest.top_of(xs.nodes)), ys
+    )
 
 
 def next_nodes(block: Block, nodes: Ints) -> Ints:

@@ -87,7 +87,7 @@ class Coding:
 
     @cached_property
     def _located_history(self) -> pl.DataFrame:
-        """The last code at each place, also if it was cleared, with today's `cpos` and `carrier`."""
+        """The last code at each place, even a cleared one, with today's `cpos` and `carrier`."""
         codes = self._history.drop_nulls("document")
         codes = codes.filter(pl.struct(*TOKEN_PLACE, NODE_NAME, "column").is_last_distinct())
         return with_carriers(self.corpus, codes, positions_of(self.corpus, codes))
@@ -101,7 +101,7 @@ class Coding:
 
     @cached_property
     def on_tokens(self) -> pl.DataFrame:
-        """The codes on hits, with `cpos` and `carrier`. They are -1 if the word is gone or ambiguous."""
+        """The codes on hits. `cpos` and `carrier` are -1 if the word is gone or ambiguous."""
         return self._located.filter(~IS_SAMPLE)
 
     @cached_property

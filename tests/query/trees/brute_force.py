@@ -292,11 +292,11 @@ class Matcher:
     def codes(self, rules):
         """The value of one column for each boundary node that is a phrase."""
         found = [
-            [b for b, _ in self.matches(rule.condition)] if rule.condition else [self.top]
+            (rule.value, dict(self.matches(rule.condition)) if rule.condition else [self.top])
             for rule in rules
         ]
         return [
-            next((r.value for r, f in zip(rules, found) if node in f or self.top in f), "_")
+            next((value for value, nodes in found if node in nodes or self.top in nodes), "_")
             for node in self.boundaries
             if node.children and not node.is_tag
         ]
@@ -345,9 +345,10 @@ def random_call(random):
     bang = random.choice(["", "", "", "!"])
     number = random.randint(1, 3)
     function = random.choice([*_BINARY.split() * 2, "cCommands", "sameIndex", "hasLabel"])
+    counting = random.choice(["iDomsTotal", "domsWords"]) + random.choice(["", "<", ">"])
     others = [
         f"{bang}{first} {random.choice(['exists', 'isRoot'])}",
-        f"{first} {random.choice(['iDomsTotal', 'domsWords'])}{random.choice(['', *'<>'])} {number}",
+        f"{first} {counting} {number}",
         f"{first} iDomsNumber {number} {bang}{second}",
         f"{first} iDomsMod {random.choice(['NP*', 'PP|NP', 'IP*|N'])} {bang}{second}",
         f"{first} iDomsViaTrace \\** {second}",

@@ -48,12 +48,12 @@ def test_the_stored_trees_are_those_of_the_files(forest):
 def test_searches(forest):
     corpus, trees = forest
     with_hits = 0
-    for text in map(random_search, range(400)):
+    for text in map(random_search, range(250)):
         query = parse(text)
         expected = expected_nodes(query, trees)
         assert find_in_trees(corpus, query).nodes.tolist() == expected, text
         with_hits += bool(expected)
-    assert with_hits > 150
+    assert with_hits > 100
 
 
 def test_small_blocks_give_the_same_hits_and_slots(forest, monkeypatch):

@@ -67,9 +67,9 @@ def _about_conjunction(conjunction: And) -> Iterator[str]:
             )
     earlier: set[Argument] = set()
     for part in conjunction.parts:
-        if isinstance(part, Call) and part.first == part.second and part.first in earlier:
+        if isinstance(part, Call) and part.repeats_argument and part.first in earlier:
             name = part.first.written
-            yield f"{name} is one node throughout the query. For two, write [1]{name} and [2]{name}."
+            yield f"{name} is one node in the whole query. For two, write [1]{name} and [2]{name}."
         elif isinstance(part, Or) and not _is_parallel(part):
             yield _UNRELIABLE.format("the alternatives of an OR inside an AND name different nodes")
         elif isinstance(part, Not) and isinstance(part.part, And):

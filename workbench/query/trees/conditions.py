@@ -55,6 +55,11 @@ class Call:
     number: int = 0
     comparison: str = "="  # or < or >, for iDomsTotal and domsWords
 
+    @property
+    def repeats_argument(self) -> bool:
+        """As in (NP iDoms NP), where one argument stands for two nodes."""
+        return self.first == self.second and self.function != Function.HAS_LABEL
+
 
 @dataclass(frozen=True)
 class And:

@@ -30,7 +30,8 @@ class Definitions:
         parts, length = [], 0
         for part in split_labels(labels):
             name = part.removeprefix(mark)
-            is_name = part.startswith(mark) and name in self._written
+            # In the definition of `not`, $not is a word that an editor has emended.
+            is_name = part.startswith(mark) and name in self._written and name not in inside
             parts.append(self._meaning(name, inside) if is_name else part)
             length += len(parts[-1])
             if length > MAX_LIST_LENGTH:
@@ -40,8 +41,6 @@ class Definitions:
         return "|".join(parts)
 
     def _meaning(self, name: str, inside: tuple[str, ...]) -> str:
-        if name in inside:
-            raise WorkbenchError(f"The definition of '{name}' refers to itself.")
         if len(inside) == _MAX_DEPTH:
             raise WorkbenchError(f"Definitions may be nested up to {_MAX_DEPTH} deep.")
         if name not in self._expanded:

@@ -10,7 +10,7 @@ from workbench.core.arrays import Ints, distinct, is_in_sorted
 from workbench.core.errors import WorkbenchError
 from workbench.core.task import CORES, checkpoint, in_parallel
 from workbench.query.trees.calls import Known, matches_of
-from workbench.query.trees.conditions import And, Call, Condition, Function, Not, Rule
+from workbench.query.trees.conditions import And, Call, Condition, Not, Rule
 from workbench.query.trees.matches import MAX_ROWS, Matches, TooManyMatches, joined, merged, stacked
 from workbench.query.trees.nodes import Block, View
 from workbench.query.trees.plan import Needed, Step, node_arguments, steps
@@ -74,7 +74,7 @@ class Matcher:
         return numbers
 
     def _matches(self, condition: Condition, needed: Needed, known: Known) -> list[Matches]:
-        """The alternatives of an OR may have nodes for different arguments, hence several tables."""
+        """Several tables, since the alternatives of an OR may name different arguments."""
         checkpoint()
         if isinstance(condition, Call):
             return self._call(condition, needed, known)
@@ -112,9 +112,8 @@ class Matcher:
     def _joined(self, left: Matches, step: Step, known: Known) -> list[Matches]:
         """The step is only tried on the nodes that its arguments have on the left."""
         part = step.condition
-        if isinstance(part, Call) and part.first == part.second and part.first in left.nodes:
-            if part.function != Function.HAS_LABEL:
-                return []  # both arguments are then one node, which has no relation to itself
+        if isinstance(part, Call) and part.repeats_argument and part.first in left.nodes:
+            return []  # both arguments are then one node, which has no relation to itself
         shared = set(node_arguments(part)).intersection(left.nodes)
         known = {**known, **{argument: distinct(left.nodes[argument]) for argument in shared}}
         tables = self._matches(part, step.of_part, known)

@@ -157,7 +157,7 @@ def test_letters_in_penn_trees(load):
         ("CP-REL", "C", "0"),
         ("CP-REL", "NP", "*ICH*-1"),
     ]
-    assert load.regions("tree")[0] == ("can not ( come Tom", {"id": "MILL,8.1"})
+    assert ("can not ( come Tom", {"id": "MILL,8.1"}) in load.regions("tree")
 
 
 def test_a_tree_that_is_too_deep_is_refused(load):

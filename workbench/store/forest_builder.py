@@ -62,7 +62,7 @@ def _nodes(corpus: StoredCorpus) -> tuple[pl.Series, dict[str, Ints]]:
     them is two nodes: the tag and the text. So a node's number is a sum over all that precedes it.
     """
     names = {"tree": TREE, "node": NODE, "trailing": TRAILING}
-    kinds = corpus.frame(statement("corpus_tree_kinds"), names)
+    kinds = corpus.frame(statement("forest_kinds"), names)
     table = corpus.frame("SELECT kind, cpos, size, inside FROM _store.regions")
     kind, cpos, size, inside = (column.to_numpy() for column in table)
     is_tree = kinds["is_tree"].to_numpy().take(kind)

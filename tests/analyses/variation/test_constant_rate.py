@@ -100,7 +100,7 @@ def test_contexts_are_groups_and_the_genre_is_held(corpus):
         "log odds of new",
     ]
     mixed = corpus.growth(variant=FORMS, group="place.word", constant_rate=True, hold="none")
-    assert mixed["constant_rate"]["slope_low"].item() > 0.03
+    assert mixed["constant_rate"]["slope"].item() > test["slope"] + 0.002
 
 
 def test_the_outcome_and_the_context_may_be_codes(corpus, tmp_path):
@@ -128,7 +128,7 @@ def test_four_periods_are_enough_for_the_test_though_not_for_curves(workspace):
         ({"variant": FORMS}, "the contexts as --group"),
         ({"query": '"old"', "group": "genre"}, "Give two --variant"),
         ({"variant": FORMS, "group": "genre", "measure": "rate"}, "compares shares"),
-        ({"variant": FORMS | {"x": '"late"'}, "group": "genre"}, "there are 3"),
+        ({"variant": FORMS | {"x": '"other"'}, "group": "genre"}, "there are 3"),
         ({"variant": FORMS, "group": "genre", "where": "genre = 'talk'"}, "two or more contexts"),
     ],
 )

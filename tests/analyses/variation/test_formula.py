@@ -52,7 +52,7 @@ def test_planted_effects_and_leaders_are_recovered(corpus):
     assert result.names == ["terms", "random", "tests", "fit", "predicted", "hits"]
     for term, planted in (("year", 0.02), ("genre=talk", 1)):
         found = row(result.table, term=term)
-        assert found["low"] < planted < found["high"]
+        assert abs(found["estimate"] - planted) < 3 * found["standard_error"] < planted / 2
         assert found["odds_ratio_low"] == pytest.approx(math.exp(found["low"]))
     verbs = result["random"].filter(grouping="verb.word", kind="effect")
     assert (verbs["level"][0], verbs["level"][-1]) == ("go", "get")

@@ -6,6 +6,7 @@ from tests.sampling import need_stan
 from tests.series import logistic
 from tests.verb_corpus import add_lagging_verbs, add_verbs
 from workbench.core.errors import WorkbenchError
+from workbench.core.phrases import number
 
 LAGS = {"chair": 0, "offset": 16, "target": 8, "monitor": 8}
 
@@ -106,6 +107,8 @@ def test_the_hierarchical_model(lagging):
     found = summary(result)["hierarchical model"]
     assert found["converged"]
     assert found["lag_low"] < found["lag"] == pytest.approx(8, abs=2)
+    assert f"arrives {number(found['lag'])} years" in result.finding
+    assert "Stan converged" in result.finding
     assert found["lag"] == pytest.approx(result["draws"]["mean_lag"].mean())
     assert dict(result.table["lemma", "pooled_lag"].rows()) == pytest.approx(LAGS, abs=4)
     with pytest.raises(WorkbenchError, match="needs 2 to"):
@@ -120,3 +123,15 @@ def test_a_hierarchical_model_that_did_not_converge_gives_no_lag(lagging):
     found = summary(result)["hierarchical model"]
     assert (found["converged"], found["lag"], found["lag_low"]) == (False, None, None)
     assert result.table["pooled_lag"].count() == len(result["draws"]) == 0
+
+
+def test_the_finding_agrees_with_the_tables(lagging):
+    result = lagging.passive_lag()
+    mean = summary(result)["midpoints"]
+    assert result.finding.startswith(f"The passive arrives {number(mean['lag'])} years (95% CI ")
+    assert f"over {mean['verbs']} of {result.table.height} verbs" in result.finding
+    none = lagging.passive_lag(verb="chair")
+    assert none.table["lag_low"].item() < 0 < none.table["lag_high"].item()
+    assert none.finding.startswith("No clear lag was found for the passive of ‘chair’")
+    assert lagging.passive_lag(min_slope=100).finding.startswith("There is too little to tell")
+    assert lagging.passive_lag(min_late=100_000).finding.startswith("No verb is newly transitive")

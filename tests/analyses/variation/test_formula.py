@@ -56,7 +56,10 @@ def test_planted_effects_and_leaders_are_recovered(corpus):
         assert found["odds_ratio_low"] == pytest.approx(math.exp(found["low"]))
     verbs = result["random"].filter(grouping="verb.word", kind="effect")
     assert (verbs["level"][0], verbs["level"][-1]) == ("go", "get")
-    assert verbs["years_ahead"][0] == pytest.approx(1.5 / 0.02, rel=0.3)
+    assert verbs["low"][0] < LEADS["go"] < verbs["high"][0]
+    assert verbs["years_ahead"][0] * result.table["estimate"][1] == pytest.approx(
+        verbs["estimate"][0]
+    )
     authors = result["random"].filter(grouping="author", kind="effect")["level"]
     assert len(authors) == 29 + 4  # each anonymous text is a group of its own
     assert result["fit"].select("held_out", "folds").row(0) == ("author", 5)
@@ -268,8 +271,14 @@ def test_the_finding_agrees_with_the_tables(corpus, workspace):
     for options in ({"formula": MODEL}, {"predictors": "year,genre"}):
         result = corpus.alternation(variant=FORMS, **options)
         decade = math.exp(10 * row(result.table, term="year")["estimate"])
-        assert f"‘shall’ against ‘will’ rise by a factor of {decade:.2f} a decade" in result.finding
-        assert f"a factor of {result.table['odds_ratio'][2]:.2f} (" in result.finding
+        assert f"‘shall’ against ‘will’ rise by {decade - 1:.0%} a decade" in result.finding
+        assert f"multiplies its odds by {result.table['odds_ratio'][2]:.2f} (" in result.finding
+    crossed = corpus.alternation(variant=FORMS, formula="variant ~ year * genre + (1 | author)")
+    p_value = crossed.table["p_value"][3]
+    assert (
+        f"No clear difference in the change was found by genre (p = {p_value:.2f}"
+        in crossed.finding
+    )
     bent = corpus.alternation(variant=FORMS, formula="variant ~ ns(year, 3) + (1 | author)")
     last = bent["predicted"].row(-1, named=True)
     assert f"to {last['probability']:.0%} in {last['year']}." in bent.finding

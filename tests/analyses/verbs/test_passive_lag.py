@@ -107,7 +107,7 @@ def test_the_hierarchical_model(lagging):
     found = summary(result)["hierarchical model"]
     assert found["converged"]
     assert found["lag_low"] < found["lag"] == pytest.approx(8, abs=2)
-    assert f"arrives {number(found['lag'])} years" in result.finding
+    assert f"{number(found['lag'])} years (95% CI {number(found['lag_low'])} to" in result.finding
     assert "Stan converged" in result.finding
     assert found["lag"] == pytest.approx(result["draws"]["mean_lag"].mean())
     assert dict(result.table["lemma", "pooled_lag"].rows()) == pytest.approx(LAGS, abs=4)
@@ -128,8 +128,11 @@ def test_a_hierarchical_model_that_did_not_converge_gives_no_lag(lagging):
 def test_the_finding_agrees_with_the_tables(lagging):
     result = lagging.passive_lag()
     mean = summary(result)["midpoints"]
-    assert result.finding.startswith(f"The passive arrives {number(mean['lag'])} years (95% CI ")
+    assert mean["lag_low"] < 0
+    assert f"No clear lag was found for the passive: {number(mean['lag'])} years" in result.finding
     assert f"over {mean['verbs']} of {result.table.height} verbs" in result.finding
+    one = lagging.passive_lag(verb="offset")
+    assert f"‘offset’ arrives {number(one.table['lag'].item())} years (95% CI" in one.finding
     none = lagging.passive_lag(verb="chair")
     assert none.table["lag_low"].item() < 0 < none.table["lag_high"].item()
     assert none.finding.startswith("No clear lag was found for the passive of ‘chair’")

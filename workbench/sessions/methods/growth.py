@@ -4,6 +4,7 @@ from workbench.analyses.variation.curve_options import CurveOptions
 from workbench.analyses.variation.growth import Growth
 from workbench.core.result import Result
 from workbench.engine import papers
+from workbench.sessions.methods.frames import describe_frames
 from workbench.sessions.methods.text import MethodsText
 from workbench.stats.stan.convergence import MAX_RHAT, MIN_ESS
 from workbench.stats.stan.sampler import CHAINS
@@ -17,6 +18,8 @@ _ENDS = {
 
 
 def describe(methods: MethodsText, options: Growth, result: Result) -> None:
+    if options.verb:
+        describe_frames(methods, options)
     measure = "share" if options.share else "rate"
     methods.say(
         f"A logistic curve was fitted to each {measure} over time, following "

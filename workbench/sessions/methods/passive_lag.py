@@ -3,11 +3,13 @@
 from workbench.analyses.verbs.passive_lag import PassiveLag
 from workbench.core.result import Result
 from workbench.engine import papers
+from workbench.sessions.methods.frames import describe_frames
 from workbench.sessions.methods.growth import describe_counts, describe_sampling
 from workbench.sessions.methods.text import MethodsText
 
 
 def describe(methods: MethodsText, options: PassiveLag, result: Result) -> None:
+    describe_frames(methods, options)
     verbs = "verb" if options.verb else "newly transitive verb"
     methods.say(
         f"Following {methods.cite(papers.EMERGING_TRANSITIVES)}, a logistic curve that rises from "

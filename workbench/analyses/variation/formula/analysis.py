@@ -35,11 +35,9 @@ from workbench.core.result import LineSource, Result, Row
 from workbench.core.rows import Rows
 from workbench.core.wording import counted
 from workbench.engine.context import Context
-from workbench.engine.groups import group_names
 from workbench.stats.inference.design import FEWEST_UNITS, numbered
 from workbench.stats.mixed.assessment import joint_p_value
 from workbench.stats.mixed.library import require_glmm
-from workbench.store.designs import NOTHING_HELD, corpus_design
 
 if TYPE_CHECKING:
     from workbench.analyses.variation.alternation import Alternation
@@ -59,7 +57,7 @@ def run_formula(context: Context, options: "Alternation", text: str) -> Result:
     contrasts = fit_contrasts(context, frame, seen, options.errors, options.seed)
     _note_coding(context, frame, contrasts)
     if options.data is None:
-        _note_design(context, options, frame, seen)
+        _note_design(context, frame, seen)
 
     layout = Layout.of(frame, seen.periods)
     terms = pl.concat(_terms(frame, contrast) for contrast in contrasts)
@@ -125,9 +123,7 @@ def _note_coding(context: Context, frame: ModelFrame, contrasts: list[Contrast])
             context.note(f"The values of {shown_name(node)} are set against '{found.levels[0]}'.")
 
 
-def _note_design(
-    context: Context, options: "Alternation", frame: ModelFrame, seen: Observations
-) -> None:
+def _note_design(context: Context, frame: ModelFrame, seen: Observations) -> None:
     """A formula is fitted as it is written. Say what it lacks of the corpus's own design."""
     if seen.units is None:
         return
@@ -138,9 +134,8 @@ def _note_design(
         )
         if seen.unit not in map(str, frame.variables):
             context.note(Caveat(note, f"no effect for the {seen.unit}"))
-    usual = corpus_design(context.folder, context.corpus(options.corpus)).hold
-    named = {NOTHING_HELD, *(name.lower() for name in frame.formula.columns())}
-    if lacking := ", ".join(name for name in group_names(usual) if name.lower() not in named):
+    named = {name.lower() for name in frame.formula.columns()}
+    if lacking := ", ".join(name for name in seen.usually_held if name.lower() not in named):
         note = f"The formula lacks {lacking}, which other analyses of this corpus hold constant."
         context.note(Caveat(note, f"not held constant: {lacking}"))
 
@@ -153,6 +148,8 @@ def _keeps_units_whole(seen: Observations, groups: Categories) -> bool:
 
 def _described(frame: ModelFrame, layout: Layout, contrast: Contrast) -> Described:
     dated = [term for term in frame.fixed.terms if any(map(frame.reads_time, term))]
+    crossed = [term for term in dated if not all(map(frame.reads_time, term))]
+    crossing = [shown_name(node) for term in crossed for node in term if not frame.reads_time(node)]
     model, names = contrast.model, frame.outcome.names
     witnesses = [len(found.levels) for found in contrast.fit.groups]
     if model.units is not None:
@@ -166,6 +163,8 @@ def _described(frame: ModelFrame, layout: Layout, contrast: Contrast) -> Describ
         time=layout.column if dated else None,
         time_terms=list(np.array(frame.fixed.names)[frame.fixed.of_terms(dated)]),
         time_p_value=joint_p_value(contrast.fit, frame.fixed.of_terms(dated)),
+        crossing=list(dict.fromkeys(crossing)),
+        crossing_p_value=joint_p_value(contrast.fit, frame.fixed.of_terms(crossed)),
     )
 
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.analyses.variation.formula.design import ModelFrame, shown_name
+from workbench.analyses.variation.formula.design import PERIOD, ModelFrame, shown_name
 from workbench.analyses.variation.formula.observations import Observations
 from workbench.analyses.variation.formula.syntax import RandomTerm, term_name
 from workbench.analyses.variation.formula.variables import Categories
 from workbench.core.arrays import Floats, Ints, distinct
 from workbench.core.errors import WorkbenchError
 from workbench.core.finding import Caveat
-from workbench.core.phrases import quoted
+from workbench.core.phrases import listing, quoted
 from workbench.core.wording import counted, some_of
 from workbench.engine.context import Context
 from workbench.stats.inference.design import FEWEST_UNITS, numbered
@@ -129,6 +129,8 @@ def _obstacle(frame: ModelFrame, model: Model, examples: Ints, outcome: str) -> 
             pair = f"{quoted(outcome)} and {quoted(frame.outcome.names[0])}"
             cause = f"only one of {pair} occurs where {shown_name(node)} is {some_of(lone, 5)}"
             way_out = f", or make it a random effect: (1 | {shown_name(node)})"
+            if str(node) == PERIOD:
+                way_out += ", or use wider --periods"
             break
     return (
         f"Separation: {cause}, so the model has no estimates. Leave out those hits (--keep, "
@@ -147,12 +149,13 @@ def _lone_levels(found: Categories, model: Model, examples: Ints) -> list[str]:
 def _cautions(frame: ModelFrame, contrast: Contrast) -> list[Caveat]:
     cautions = []
     if not contrast.fit.estimated.all():
-        names = some_of(np.array(frame.fixed.names)[~contrast.fit.estimated], 3)
+        dropped = np.array(frame.fixed.names)[~contrast.fit.estimated]
+        names = some_of(dropped, 5)
         note = (
             f"Collinear, and so without an estimate: {names}. It follows from the terms before "
             "it, which take up its effect, or no hit has it. Leave out that term, or merge values."
         )
-        cautions.append(Caveat(note, f"collinear: {names}"))
+        cautions.append(Caveat(note, f"collinear: {listing(dropped, 1)}"))
     for term, found in zip(frame.formula.random, contrast.fit.groups, strict=True):
         cautions += _group_cautions(term, found)
     return cautions

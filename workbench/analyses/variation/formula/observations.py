@@ -1,6 +1,6 @@
 """The rows that a formula is fitted to: the hits of a query, or the rows of any table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -20,6 +20,7 @@ from workbench.core.rows import Rows
 from workbench.core.wording import counted, unknown
 from workbench.engine.context import Context
 from workbench.engine.design import NOBODY, design_of
+from workbench.engine.groups import group_names
 from workbench.engine.selection import SelectedLines, select
 from workbench.engine.sources import Inline, table_of
 from workbench.engine.timeline import DECADE, periods_of
@@ -43,6 +44,7 @@ class Observations:
     unit: str  # what the units are called
     periods: Periods | None  # those that were asked for, or that the formula uses
     hits: Rows | None = None
+    usually_held: Sequence[str] = ()  # the corpus's held fields, as far as they vary here
 
 
 def observed_hits(context: Context, options: "Alternation", formula: Formula) -> Observations:
@@ -85,7 +87,12 @@ def observed_hits(context: Context, options: "Alternation", formula: Formula) ->
         unit = DOCUMENT
     behind = listed_hits(selection, {name: data[name] for name in formula.columns()})
     table = SelectedLines(behind, behind.hits, None, "word")
-    return Observations(data, behind.lines, design.units[hits.documents], unit, periods, table)
+    texts = hits.corpus.documents.filter(with_hits)
+    held = [
+        name for name in group_names(usual.hold) if name in texts and texts[name].n_unique() > 1
+    ]
+    units = design.units[hits.documents]
+    return Observations(data, behind.lines, units, unit, periods, table, held)
 
 
 def _with_anonymous_apart(names: pl.Series, hits: Hits) -> pl.Series:

@@ -125,7 +125,7 @@ class ResultScreen(Screen[None]):
     ResultScreen .heading { height: 1; background: $panel; }
     ResultScreen .heading .title { width: 1fr; }
     ResultScreen .heading .figure-keys { width: auto; padding: 0 1; }
-    ResultScreen .finding { padding: 0 1; max-height: 6; }
+    ResultScreen .finding { padding: 0 1; max-height: 8; }
     ResultScreen Plain.line { padding: 0 1; min-height: 2; max-height: 2; background: $panel; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -11,6 +11,7 @@ from workbench.core.result import Result
 from workbench.output.text import cell_text, printable
 
 GAP = 2  # between columns, in a terminal's cells
+_EXAMINED_ROWS = 20_000  # so that a table of any length opens at once
 _SAMPLED_ROWS = 200  # the number of decimals suits the first rows, which are the ones in view
 _POSITIONS = ("cpos", "cpos_end", "head", "sentence")  # labels, with no thousands separator
 _P_VALUES = ("p_value", "q_value")
@@ -37,7 +38,7 @@ class NumberFormat:
         separator = "," if is_large else ""
         if values.dtype.is_integer() and all(each.dtype.is_integer() for each in ends):
             return cls(f"{separator}d")
-        sizes = [each.head(100 * _SAMPLED_ROWS).abs() for each in numbers]
+        sizes = [each.abs() for each in numbers]
         sizes = [each.filter(each.is_finite() & (each > 0)) for each in sizes]
         first = (sizes[0] if len(sizes[0]) else pl.concat(sizes)).head(_SAMPLED_ROWS).sort()
         if not len(first) or values.dtype.is_integer():
@@ -115,11 +116,12 @@ def _intervals(table: pl.DataFrame) -> dict[str, tuple[str, str]]:
 
 def reading_columns(table: pl.DataFrame, first: Sequence[str] = ()) -> list[Column]:
     """All columns, beginning with those of `first` that have values. `table` sets the formats."""
+    whole, table = table, table.head(_EXAMINED_ROWS)
     intervals = _intervals(table)
     ends = {end for pair in intervals.values() for end in pair}
 
-    def has_values(*names: str) -> bool:
-        return table.is_empty() or any(table[name].null_count() < table.height for name in names)
+    def has_values(name: str) -> bool:
+        return whole.is_empty() or whole[name].null_count() < whole.height
 
     wanted = [name for name in first if name in table.columns and has_values(name)]
     columns: list[Column] = []

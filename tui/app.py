@@ -117,8 +117,7 @@ class WorkbenchApp(App[None]):
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         """Above the footer stand the keys that it has no room for."""
         if len(self.screen_stack) == 1:
-            keys = (getattr(node, "MORE_KEYS", "") for node in event.widget.ancestors_with_self)
-            self._activity.tick(next(filter(None, keys), ""))
+            self._activity.tick(getattr(event.widget, "MORE_KEYS", ""))
 
     def _run_demo_soon(self) -> None:
         """Run the demo's study after a delay, so that the first concordance appears first."""

@@ -24,6 +24,10 @@ _WELCOME = (
 )
 
 
+class _CorpusTable(TableView):
+    MORE_KEYS = "w saves a subcorpus · z sets the sizes for a concordance · d adds the demo"
+
+
 class CorporaPane(Vertical):
     """Enter searches a corpus, and `o` shows its periods, metadata and tags. `u` shows or sets the
     unit of its tests and the fields that they hold constant. `c` lists doubtful spellings to
@@ -31,7 +35,6 @@ class CorporaPane(Vertical):
     """
 
     HELP = " ".join(str(__doc__).split())
-    MORE_KEYS = "w saves a subcorpus · z sets the sizes for a concordance · d adds the demo"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("i", "import", "Import"),
         Binding("o", "overview", "Overview"),
@@ -47,7 +50,7 @@ class CorporaPane(Vertical):
     def __init__(self, state: AppState) -> None:
         super().__init__()
         self.state = state
-        self.table, self._notes = TableView(state.jobs), Advice(classes="notes")
+        self.table, self._notes = _CorpusTable(state.jobs), Advice(classes="notes")
         self._ways = OptionList(
             "Try the demo: the State of the Union addresses, 1790 to 2026",
             "Import my own texts or corpus",

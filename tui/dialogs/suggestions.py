@@ -66,7 +66,7 @@ class Suggestions:
             "document": lambda: [(name, "") for name in self._corpus.documents["document"]],
             "field": self._fields,
             "fields": self._fields,
-            "group": self._groups,
+            "group": lambda: [*self._groups(), ("period", "its period"), *self._attributes()],
             "groups": self._groups,
             "model": self._models,
             "periods": self._periods,

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import time
@@ -15,6 +14,7 @@ import pytest
 
 from tests.corpora import ROOT
 from workbench import WorkbenchError, Workspace
+from workbench.core.files import replacing
 
 KILLS = 200 if os.environ.get("CI") else 24
 # Each kind of work, again and again. A line is printed for what the user would see as done.
@@ -123,18 +123,14 @@ def test_a_disk_that_fills_up_leaves_all_whole(workspace, source, kind, limit):
 def test_a_bad_file_is_named_and_the_rest_stays_usable(cli, workspace, source, damage):
     path = workspace.folder.file("corpus", "again")
     data = path.read_bytes()
-    if damage == "newer":
-        copy = shutil.copy(path, path.with_name("copy"))
-        with duckdb.connect(copy) as connection:
-            connection.execute(
-                "UPDATE _store.facts SET value = '99' WHERE key = 'format'"
-            ).complete()
-        copy.replace(path)
-    else:
-        noise = data[:20_000] + Random(1).randbytes(len(data) - 20_000)
-        path.write_bytes(
-            {"truncated": data[: len(data) // 2], "overwritten": noise, "empty": b""}[damage]
-        )
+    noise = data[:20_000] + Random(1).randbytes(len(data) - 20_000)
+    damaged = {"truncated": data[: len(data) // 2], "overwritten": noise, "empty": b""}
+    with replacing(path, while_open=True) as copy:
+        copy.write_bytes(damaged.get(damage, data))
+        if damage == "newer":
+            with duckdb.connect(copy) as connection:
+                update = "UPDATE _store.facts SET value = '99' WHERE key = 'format'"
+                connection.execute(update).complete()
     for arguments in (("search", "again", '"of"'), ("sql", "FROM again.tokens"), ("check",)):
         printed = cli(*arguments)
         assert (printed.status, "again.duckdb" in printed.err) == (1, True), printed.err

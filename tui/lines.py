@@ -66,7 +66,7 @@ def sorting_header(concordance: Concordance, width: int, sort_styles: list[str])
         header += cell
     before = Text("  ").join(map(name, ["L3", "L2", "L1"]))
     before.pad_left(max(left - before.cell_len, 0))
-    after = [name("text", "hit"), *(name(slot, f"({slot})") for slot in hits.slots)]
+    after = [name("text", "hit"), *(name(slot, f"({slot})") for slot in [*hits.slots][:2])]
     return header + before + "  " + Text("  ").join([*after, *map(name, ["R1", "R2", "R3"])])
 
 

@@ -12,6 +12,7 @@ _SELECTING = (
     *("corpus", "query", "variant", "strategy", "word_list", "slot"),
     *("where", "coding", "keep", "coded", "variants_from", "unit", "hold"),
     *("rules", "bare_participles", "correct", "exclude", "include"),  # of the analyses of verbs
+    *("early", "late", "min_late"),
 )
 
 

@@ -1,9 +1,9 @@
 """The analyses that can follow a search or a result, each with the first values of its form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from workbench.core.commands import Command, commands
+from workbench.core.commands import Command, command, commands
 from workbench.core.step import Step
 from workbench.engine.context import STEP
 from workbench.engine.fillers import default_attribute
@@ -91,6 +91,11 @@ def next_steps(state: AppState, request: ChooseAnalysis) -> list[Offer]:
         return place, not {"query", "word", "verb"} & offer.values.keys(), offer.command
 
     offers.sort(key=rank)
+    if _is_about_verb(request) and "late" in (request.row or {}):  # the new verbs of `emerging`
+        values = _values(command("passive-lag"), replace(request, row=None), given, None)
+        offers.insert(
+            2, Offer("passive-lag of all", "The same, for all new verbs.", "passive-lag", values)
+        )
     if row_query and (word := _row_word(request)) and _has_hits(request):
         alone = {name: given[name] for name in ("corpus", "where") if name in given}
         summary = "The word in this row, wherever it occurs."
@@ -156,6 +161,7 @@ def _values(
         and (_is_about_verb(request) or not (takes_query or _has_hits(request)))
     ):
         values["verb"] = [word]
+        values.pop("min_late", None)
     elif takes_query:
         for name in _VERB_RULES:
             values.pop(name, None)

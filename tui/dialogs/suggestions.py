@@ -16,6 +16,7 @@ from workbench.engine.context import STEP
 from workbench.engine.fillers import default_attribute
 from workbench.engine.subcorpus_sizes import field_names
 from workbench.query import parser
+from workbench.query.trees.text import is_tree_query
 from workbench.sessions.entries import StepEntry
 from workbench.sessions.file import session_names
 from workbench.sessions.study import Study
@@ -45,6 +46,16 @@ _OWN_PICKS: dict[str, dict[str, Pick]] = {
     "session": _SESSION_OPTIONS,
     "vectors": {"model": "model", "tag": "word_class"},
 }
+
+
+def _slots_of(query: str) -> list[str]:
+    if not is_tree_query(query):
+        return list(parser.parse(query).labels)
+    from workbench.query.trees import parser as tree_parser
+    from workbench.query.trees.slots import slot_names
+
+    condition = tree_parser.parse(query).condition
+    return list(slot_names(condition).values()) if condition else []
 
 
 class Suggestions:
@@ -120,7 +131,7 @@ class Suggestions:
         labels: list[str] = []
         for query in filter(None, [self._values.get("query"), *variants]):
             with suppress(WorkbenchError):
-                labels += parser.parse(str(query)).labels
+                labels += _slots_of(str(query))
         return list(dict.fromkeys(labels))
 
     def _attributes(self) -> list[Choice]:

@@ -16,6 +16,7 @@ from workbench.output.tables import TABLE_WRITERS, save_table
 from workbench.query.concordance import Concordance
 from workbench.query.hits import Hits
 from workbench.query.simple_search import STANDS_FOR
+from workbench.store.forest import has_trees
 from workbench.store.statements import typed_name
 
 from ..dialogs.conditions import literal
@@ -50,6 +51,7 @@ class ConcordancePanel(Vertical):
         Binding("w", "where", "Pick a subcorpus", show=False),
         Binding("v", "counts", "Count the slot's fillers and the whole matches", show=False),
         Binding("d", "whole_text", "The whole text", show=False),
+        Binding("T", "save_tree", "Save the tree as a figure", show=False),
         Binding("x", "reset", "Undo sorting, filters and sampling", show=False),
         Binding("e", "export", "Export"),
     ]
@@ -155,6 +157,8 @@ class ConcordancePanel(Vertical):
         return was_open
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "save_tree":
+            return bool(self.view.length) and has_trees(self.current_hit().corpus)
         if action == "whole_text":
             return bool(self.view.length)
         return self.view.concordance is not None
@@ -275,6 +279,19 @@ class ConcordancePanel(Vertical):
             "Opening the text",
             lambda: TextLayout(hits, hit, self.app.size.width),
             lambda layout: self.app.push_screen(WholeText(layout)),
+        )
+
+    def action_save_tree(self) -> None:
+        from workbench.output.figures import FIGURE_ENDINGS, save_figure
+        from workbench.query.trees.figure import tree_figure
+
+        hit = self.current_hit()
+        ask_and_save(
+            self,
+            self.state.jobs,
+            "tree.pdf",
+            FIGURE_ENDINGS,
+            lambda path: save_figure(tree_figure(hit), path),
         )
 
     def action_export(self) -> None:

@@ -55,11 +55,21 @@ class Search(QueryOptions, PeriodOptions):
         "The context on each side: a number of tokens (10), or of sentences (1s is the hit's own "
         "sentence).",
     )
+    tree: int | None = option(
+        None,
+        "Draw the tree of the Nth hit, for --plot. Default: the first hit of a tree query.",
+        metavar="N",
+        label="Draw the tree of hit",
+        rare=True,
+        ge=1,
+    )
 
     @model_validator(mode="after")
     def _one_kind_of_count(self) -> Self:
         if self.count:
-            self.unused("with --count", "matches")
+            self.unused("with --count", "matches", "tree")
+        if self.matches:
+            self.unused("with --matches", "tree")
         return self
 
 
@@ -136,8 +146,16 @@ def run(context: Context, options: Search) -> Result:
         for_later_steps, hits, Width.parse(options.context), options.attribute or "word"
     )
     concordance.sorted_by = options.sort or ""
+    figures = []
+    if options.tree or hits.nodes is not None:
+        from workbench.query.trees.figure import tree_figures
+
+        figures = tree_figures(hits, options.tree)
     return Result(
-        {"hits": concordance, "fillers": counts}, line_sources={"fillers": lines}, facts=facts
+        {"hits": concordance, "fillers": counts},
+        figures,
+        line_sources={"fillers": lines},
+        facts=facts,
     )
 
 

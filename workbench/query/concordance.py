@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -151,12 +152,18 @@ class Concordance(Rows):
             columns[name] = column
         return pl.DataFrame(columns | {ANCHOR: anchor_column(hits)})
 
+    def trees(self) -> Iterator[str]:
+        from workbench.query.trees.brackets import bracketed_hits
+
+        return bracketed_hits(self.hits)
+
     def digest(self) -> str:
         """A hash of what the lines are made of, since rendering a million takes seconds."""
         hits = self.hits
         made_of = (hits.corpus.fingerprint, self.width, self.attribute, list(hits.slots))
         digest = hashlib.sha256(repr(made_of).encode())
-        for positions in (hits.start, hits.end, *hits.slots.values()):
+        nodes = [] if hits.nodes is None else [hits.nodes]
+        for positions in (hits.start, hits.end, *hits.slots.values(), *nodes):
             digest.update(np.ascontiguousarray(positions, dtype="<i4").data)
         if hits.columns:
             digest.update(FrameRows(pl.DataFrame(hits.columns)).digest().encode())

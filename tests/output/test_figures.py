@@ -128,7 +128,7 @@ def test_titles_and_legends_have_names_in_place_of_queries(workspace, corpus):
     corpus.search(GO, session="s", step="going_places")
     results = {
         "go IN": corpus.frequency(GO, beside={"we": '"we"'}),
-        "Stages of go IN, by frequency": corpus.periodize(GO, resamples=0),
+        "Stages of go IN, by frequency": corpus.periodize(GO, resamples=1),
         "go IN ": corpus.collexemes(GO, against='"we" [pos="VB"]'),
         "Frequency of going places": corpus.frequency("step:going_places", session="s"),
     }
@@ -148,7 +148,7 @@ def test_a_period_is_drawn_over_its_span(workspace, corpus):
         axes = result.figure().axes[0]
         assert list(axes.lines[0].get_xdata()) == [1745, 1795, 1805, 1815]
         assert axes.get_xlim() == pytest.approx((1700, 1820), abs=2)
-    stages = corpus.periodize(GO, periods="1700-1759,1760-1819", stages=2, resamples=0)
+    stages = corpus.periodize(GO, periods="1700-1759,1760-1819", stages=2, resamples=1)
     assert stages.figure().axes[0].get_xlim() == pytest.approx((1700, 1820), abs=2)
     panels = corpus.collexemes(GO, by_period=True, periods="1700-1759,1760-1819").figure().axes
     assert [axes.get_title("left") for axes in panels] == ["1700-1759", "1760-1819"]
@@ -170,7 +170,7 @@ def test_many_groups_become_small_panels(corpus):
     for axes in panels:
         own = result.table.filter(result.table["group"].cast(str) == axes.get_title("left"))
         assert list(axes.lines[-1].get_ydata()) == own["per_million"].to_list()
-        assert axes.get_ylim()[1] >= result.table["per_million_high"].max()
+        assert axes.get_ylim()[1] >= result.table["per_million"].max()
 
 
 def test_grey_series_differ_in_more_than_their_shade():

@@ -69,8 +69,12 @@ def _names(parameters: Parameters) -> Iterator[tuple[str, str]]:
         for text in value if isinstance(value, list) else [value]:
             if is_named(text):
                 yield str(text), subcorpus_title(str(text))
-            elif option != "where" and isinstance(text, str) and _NOT_PLAIN.search(text):
+            elif option != "where" and _needs_name(text):
                 yield text, query_name(text)
+
+
+def _needs_name(query: object) -> bool:
+    return isinstance(query, str) and not query.startswith(STEP) and bool(_NOT_PLAIN.search(query))
 
 
 def _step_name(context: Context, reference: str) -> str:

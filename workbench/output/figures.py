@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 FIGURE_ENDINGS = (".svg", ".pdf", ".png")
 TEXT_WIDTH = 6.3  # inches: that of an A4 page between its margins
+_PAGE_HEIGHT = 8.2  # inches, for the panels of a figure that should fit on one page
 _MAP_WIDTH = 3.0  # inches, the least at which the words of a map can be read
 _STRIP_HEIGHT = 1.45  # inches, of a panel that has the whole width and a legend beside it
 _LETTER_WIDTH = 0.0082  # inches for each point of the font's size, on average
@@ -152,7 +153,7 @@ class _Sheet:
         elif self._rows == 1:
             row = 3.2 if self._columns == 1 else 2.7
         else:
-            row = min(max(panel_width * 0.65, 0.95), 2.3)
+            row = max(min(panel_width * 0.65, 2.3, _PAGE_HEIGHT / self._rows), 0.95)
         names = max(len(panel.y_ticks) for panel in self._panels)
         if names:
             row = max(0.15 * names + 0.6, 1.5)
@@ -199,6 +200,9 @@ class _Sheet:
         for axes in grid.flat[len(panels) :]:
             axes.remove()
         painted = list(zip(grid.flat, panels, strict=False))
+        timelines = [axes for axes, panel in painted if panel.spans and not shared]
+        for axes in timelines[1:]:  # so that a year has the same place in each
+            axes.sharex(timelines[0])
         legends = [PanelPainter(axes, panel, self._looks(panel)).paint() for axes, panel in painted]
         for number, (axes, panel) in enumerate(painted):
             self._name_axes(canvas, axes, number)

@@ -102,7 +102,8 @@ class PanelPainter:
             ends = (np.array(values)[alone] for values in (x, layer.low, layer.high))
             axes.vlines(*ends, color=look.ink, linewidth=0.8)
         widths = {last - first for first, last in panel.spans}
-        if not layer.muted and widths - {0} and (len(widths) > 1 or len(x) <= _FEW_PERIODS):
+        has_room = len(x) <= _FEW_PERIODS and len(panel.series()) <= 2
+        if not layer.muted and widths - {0} and (len(widths) > 1 or has_room):
             starts, stops = np.transpose(panel.extents(layer))
             axes.hlines(layer.y, starts, stops, color=look.ink, linewidth=0.7, alpha=0.6)
         return line

@@ -21,6 +21,7 @@ def probe_figures(tables: dict[str, pl.DataFrame], labels: list[str]) -> list[Fi
         for name, part in _parts(tables["overlap"], labels)
     ]
     panels = [Panel(layers=curves, x_label="p", y_label=_OVERLAP, from_zero=True)]
+    panels[0].ordered = labels == ["period"]
     if "period" in labels:
         summary = tables["summary"]
         others = [label for label in labels if label != "period"]

@@ -44,11 +44,10 @@ def describe(methods: MethodsText, options: Periodize, result: Result) -> None:
         scaled = ", in z-scores" if len(options.by) > 1 else ""
         methods.say(f"The distance between two clusters was {_DISTANCES[rule]}{scaled}.")
     methods.say(_number_of_stages(options, result))
-    if options.resamples:
-        methods.say(
-            f"The support of a boundary is the share of {counted(options.resamples, 'resample')} "
-            "in which it was found again."
-        )
+    methods.say(
+        f"The support of a boundary is the share of {counted(options.resamples, 'resample')} in "
+        "which it was found again."
+    )
 
 
 def _number_of_stages(options: Periodize, result: Result) -> str:

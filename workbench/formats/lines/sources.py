@@ -87,7 +87,8 @@ def _reference_parts(reference: pl.Series) -> dict[str, pl.Series]:
     loose = max(steady.index(False) - 1, 0) if False in steady else count - 1
     after = count - loose - 1
     columns = [parts.list.get(n) for n in range(loose)]
-    columns.append(parts.list.slice(loose, parts.list.len() - loose - after).list.join(","))
+    middle = pl.first().list.slice(loose, pl.first().list.len() - loose - after).list.join(",")
+    columns.append(parts.to_frame().select(middle).to_series())
     columns += [parts.list.get(n) for n in range(-after, 0)]
     return {f"{_REFERENCE_PART}{n}": c.str.strip_chars() for n, c in enumerate(columns, 1)}
 
@@ -130,8 +131,8 @@ def source_texts(fields: pl.DataFrame) -> Texts:
         *(pl.when(~is_named).then(name).alias(name) for name in sources if name not in dates),
         pl.when(~is_named & ~has_source).then(line).alias("(own line)"),
     )
-    firsts = keys.select(line.min().over(keys.columns)).to_series().to_numpy()
-    firsts, of_line = np.unique(firsts, return_inverse=True)
+    first_line = keys.with_row_index("(row)").select(pl.col("(row)").min().over(keys.columns))
+    firsts, of_line = np.unique(first_line.to_series().to_numpy(), return_inverse=True)
     dated = pl.concat_str(description, *dates, separator=" ").str.strip_chars()
     names = pl.when(is_named).then(own_name).when(has_source).then(dated)
     names = names.otherwise(pl.format("line-{}", line + 1))

@@ -176,7 +176,7 @@ def test_intervals_and_tests_allow_for_the_texts_with_no_hit(workspace, table):
     found = workspace.frequency("c", "<hit/>").table
     low, high = found["per_million_low"], found["per_million_high"]
     assert ((low <= 80) & (high >= 80)).sum() >= 16
-    assert 90 < (high - low).mean() < 180
+    assert 90 < (high - low).mean() < (250 if table == "years" else 180)
     assert workspace.periodize("c", "<hit/>", resamples=2)["stages"].height == 1
     import_lines(workspace, "c", sheet(bursty_lines(random, decades, rise=4)), sizes=sizes)
     stages = workspace.periodize("c", "<hit/>", resamples=2)["stages"]

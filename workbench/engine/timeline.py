@@ -123,6 +123,10 @@ class Timeline(InPeriods):
             return self.corpus.middle_years[rows]
         return self.corpus.documents["year"].gather(rows).to_numpy()
 
+    def sample(self, design: Design) -> PeriodSample:
+        has_portions = isinstance(self.corpus, SizedLines) and self.corpus.is_cut_at_random
+        return replace(super().sample(design), has_portions=has_portions)
+
     @cached_property
     def sizes(self) -> Ints:
         return self.totals(self.corpus.document_sizes).round().astype(np.int64)

@@ -55,6 +55,11 @@ class SizedLines(Runs):
         sizes: Ints = self.documents["size"].to_numpy()
         return sizes
 
+    @property
+    def is_cut_at_random(self) -> bool:
+        """Whether there are more portions than cells."""
+        return bool(self.portions.documents.max() > self._cells.numbers.max())
+
     def documents_with(self, attribute: str) -> Mask:
         return np.ones(self.documents.height, dtype=np.bool_)
 

@@ -33,7 +33,6 @@ _MILLIONS = r"(?i)\s*(?:m|mill?|mio|millions?)\.?(?:\s+(?:words|tokens))?$"
 _SUMS = ("total", "totals", "sum", "all", "grand_total", "overall", "gesamt", "summe")
 _DECADE = re.compile(r"(\d{2,3}0)(?:['’]?s|er)")
 _PERIOD = re.compile(r"\d{3,4}(?:\.0)?(?:['’]?s|er)?(?:\s*(?:[-–—_/]|to)\s*\d{2,4}s?)?")
-_TYPED_ROW = re.compile(rf"({_PERIOD.pattern})(?:\s*[:=]\s*|\s+)(\d.*)")
 _LARGEST = 10**14
 _MOST_ROWS = 20 * MAX_PERIODS
 
@@ -137,11 +136,6 @@ def _in_decades_if_needed(cells: pl.DataFrame, fields: list[str], years: pl.Seri
 
 def _upright(table: pl.DataFrame) -> pl.DataFrame:
     """The table with a period in each row. It may have come with no header, or on its side."""
-    if table.width == 1:  # typed with spaces, a colon or = after the period
-        lines = [table.columns[0], *table.to_series().drop_nulls()]
-        pairs = [found.groups() for line in lines if (found := _TYPED_ROW.fullmatch(line.strip()))]
-        if len(pairs) >= max(len(lines) - 2, 1):
-            return pl.DataFrame(pairs, ["year", SIZE], orient="row")
     periods = [name for name in table.columns if is_period(name)]
     if table.width == 2 and periods[:1] == table.columns[:1] and not is_period(table.columns[1]):
         top = pl.DataFrame([table.columns], table.columns, orient="row")

@@ -1,6 +1,7 @@
 """Tables as people save them: any usual separator, a title above the header, empty rows."""
 
 import io
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,10 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 JSON_LINES = (".jsonl", ".ndjson")
 PARQUET = (".parquet", ".pq")
 _OPENING = 1 << 18
+_TYPED_TOTAL = re.compile("(?i)total")
+_TYPED_ROW = re.compile(
+    r"(\d{3,4}s?(?: ?[-–] ?\d{2,4}s?)?|(?i:total))(?: *[:=] *| +)(\d[\d.,'’ ]*+[A-Za-z. ]*+)"
+)
 
 
 @dataclass(frozen=True)
@@ -102,6 +107,19 @@ def workbook_rows(file: object, content: Path | bytes) -> list[Row]:
     return next((rows for _, rows in worksheets(file, content)), [])
 
 
+def _typed_rows(text: str) -> list[Row]:
+    """The rows of a list such as `1850s 1,200,000`, in which no separator marks the columns."""
+    lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1)]
+    lines = [(number, line) for number, line in lines if line]
+    found = [(number, _TYPED_ROW.fullmatch(line)) for number, line in lines]
+    first = next((place for place, (_, match) in enumerate(found[:4]) if match), len(found))
+    rows = [(number, list(match.groups())) for number, match in found[first:] if match]
+    if not rows or len(rows) < len(found) - first or _TYPED_TOTAL.match(rows[0][1][0]):
+        return []
+    header = lines[first - 1][1].split(maxsplit=1) if first else []
+    return [(0, header if len(header) == 2 else ["year", "size"]), *rows]
+
+
 def pasted_sheet(text: str, expected: Collection[str]) -> Sheet:
     """A table that was typed or pasted, and is in no file."""
     label = "The pasted table"
@@ -111,6 +129,8 @@ def pasted_sheet(text: str, expected: Collection[str]) -> Sheet:
 
 
 def _text_rows(path: object, text: str) -> list[Row]:
+    if typed := _typed_rows(text[:_OPENING]) and _typed_rows(text):
+        return typed
     rows = delimited_rows(path, io.StringIO(text, newline=""), separator_of(text[:_OPENING]))
     return [(line, [unguarded(cell) for cell in row]) for line, row in rows]
 

@@ -76,6 +76,7 @@ class PeriodSample:
     number: int  # of periods
     years: Ints
     design: Design  # with units and strata numbered from 0
+    has_portions: bool = False  # whether the units are random portions: see portions.py
 
     def totals(self, values: Floats) -> Floats:
         return np.bincount(self.periods, values, self.number).astype(float)
@@ -135,9 +136,22 @@ class PeriodSample:
         rates = np.nan_to_num(_ratio(self.totals(counts), self.totals(sizes)))[self.periods]
         slopes = sizes * rates * (1 - rates) if of_shares else sizes * rates
         independent = self.totals(slopes)
-        variance = independent + self._modelled(slopes, variation)
-        variance = np.maximum(variance, self._own_variance(counts, sizes))
+        own = self._own_variance(counts, sizes)
+        if self.has_portions and own.any():
+            return self._effect_of_portions(counts, independent, own)
+        variance = np.maximum(independent + self._modelled(slopes, variation), own)
         return np.where(independent > 0, _ratio(variance, independent), 1 + 0 * variance)
+
+    def _effect_of_portions(self, counts: Floats, independent: Floats, own: Floats) -> Floats:
+        """Between random portions the variance grows with the mean, and not with its square.
+
+        So all periods have about one design effect. A period keeps its own where that is larger.
+        """
+        from scipy.special import stdtrit
+
+        freedom = max(np.count_nonzero(np.bincount(self._clusters[0], counts)) - 1, 1)
+        common = own.sum() / independent[own > 0].sum() * (stdtrit(freedom, 0.975) / Z_95) ** 2
+        return np.asarray(np.fmax(_ratio(own, independent), max(common, 1)))
 
 
 class PeriodRates:

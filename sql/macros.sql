@@ -13,7 +13,9 @@ CREATE TEMP MACRO log_dice(f_ab, f_a, f_b) AS 14 + log2(2 * f_ab / (f_a + f_b));
 CREATE TEMP MACRO period_sizes(corpus, width) AS TABLE
 SELECT CAST(floor(year / width) * width AS INTEGER) AS period,
        count(*) AS documents,
-       CAST(sum(size) AS BIGINT) AS size
+       CASE WHEN count(size) > 0 THEN CAST(sum(size) AS BIGINT)
+            ELSE error('This corpus holds only lines. Its sizes are in the table NAME.sizes.')
+       END AS size
 FROM query_table('"' || corpus || '".documents')
 WHERE year IS NOT NULL
 GROUP BY ALL

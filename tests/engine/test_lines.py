@@ -38,11 +38,15 @@ def test_rates_use_the_sizes_and_a_period_with_no_line_has_none(workspace):
 
 def test_sizes_follow_the_fields_that_they_are_given_by(workspace):
     import_lines(workspace, "c", sheet(LINES), sizes=BY_GENRE)
-    news = [(1850, 600_000, 1, 1 / 0.6), (1860, 2 * 10**6, 0, 0), (1870, 2 * 10**6, 0, 0)]
-    assert rates(workspace, where="genre = 'news'") == pytest.approx(news)
-    assert rates(workspace, group="genre")[3:] == pytest.approx(news)
+    news = [
+        (1850, 600_000, 1, pytest.approx(1 / 0.6)),
+        (1860, 2 * 10**6, 0, 0),
+        (1870, 2 * 10**6, 0, 0),
+    ]
+    assert rates(workspace, where="genre = 'news'") == news
+    assert rates(workspace, group="genre")[3:] == news
     workspace.search("c", "<hit/>", where="genre = 'news'", session="s", step="news")
-    assert rates(workspace, "step:news", session="s") == pytest.approx(news)
+    assert rates(workspace, "step:news", session="s") == news
 
 
 @pytest.mark.parametrize(
@@ -114,7 +118,7 @@ def test_new_sizes_keep_the_codes_and_change_the_steps(workspace):
     workspace.corpus_sizes("c", DECADES | {1850: 500_000})
     assert "different" in workspace.session_run("s").table.row(0)
     assert rates(workspace, coding="k")[0] == (1850, 500_000, 2, 4)
-    assert workspace.sql("SELECT sum(size) FROM c.sizes").table.item() == 7_500_000
+    assert workspace.sql("SELECT sum(size) FROM c.sizes").item() == 7_500_000
     with pytest.raises(WorkbenchError, match="lines"):
         workspace.sql("FROM period_sizes('c', 10)")
 
@@ -122,11 +126,14 @@ def test_new_sizes_keep_the_codes_and_change_the_steps(workspace):
 def test_what_needs_whole_texts_says_so(workspace):
     import_lines(workspace, "c", sheet(LINES), sizes=DECADES)
     corpus = workspace.folder.corpus("c")
-    needed = {"query": "<hit/>", "word": "way", "name": "m", "where": "year < 1860"}
+    needed = {"query": "<hit/>", "word": "way", "model": "m", "where": "year < 1860"}
     for command in commands().values():
         fields = command.parameters.model_fields
         if command.is_analysis and not works_on(command.name, corpus) and "corpus" in fields:
             options = {name: value for name, value in needed.items() if name in fields}
+            options = {
+                n: value for n, value in options.items() if n != "model" or "build" in command.name
+            }
             with pytest.raises(WorkbenchError, match="needs whole texts"):
                 getattr(workspace, command.python_name)(corpus="c", **options)
     for attempt in (

@@ -28,6 +28,7 @@ _HARMLESS_TABLE_FUNCTIONS = {
     "json_each",
     "json_tree",
 }
+_FILE_MACROS = {"google_ngrams", "google_totals"}
 _OWN_FOLDERS = ("corpora", "models", "sessions", "cache")
 _NAME = r'(?:\w+|"(?:[^"]|"")+")'
 _PLAIN_VIEW = re.compile(rf"CREATE VIEW {_NAME}(?: \({_NAME}(?:, {_NAME})*\))? AS[ (]")
@@ -105,7 +106,7 @@ def check_confined(nodes: list[dict[str, Any]] | None, macros: set[str]) -> None
         if node.get("type") != "TABLE_FUNCTION":
             continue
         name = node["function"].get("function_name", "")
-        if name.lower() not in _HARMLESS_TABLE_FUNCTIONS | macros:
+        if name.lower() not in _HARMLESS_TABLE_FUNCTIONS | (macros - _FILE_MACROS):
             raise NotData(
                 f"SQL in a session or a filter may not call {name}(). To use a file's data, store "
                 "it first: workbench sql \"CREATE TABLE mine AS FROM 'file.csv'\""

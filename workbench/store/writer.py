@@ -239,6 +239,7 @@ class CorpusWriter:
         if LINES in facts:  # rates depend on the sizes, so sessions must notice a change of them
             fingerprint.update(json.dumps(facts[LINES], sort_keys=True).encode())
             create_table(self._connection, "sizes", LineFacts.of(facts).sizes_or_empty())
+            self._connection.execute(statement("corpus_lines_views"))
         facts |= self._regions.store(self._connection, edges, digest)
         facts |= {
             "kind": "corpus",

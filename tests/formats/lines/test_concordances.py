@@ -29,7 +29,7 @@ def test_each_layout_gives_the_same_lines(workspace, layout):
     assert found["text"].to_list() == HITS
     assert found["year"].to_list() == [1851, 1851, 1872, 1903]
     assert found["document"].rle_id().to_list() == [0, 0, 1, 2]
-    words = workspace.sql("SELECT word FROM c.tokens").table["word"].to_list()
+    words = workspace.sql("SELECT word FROM c.tokens")["word"].to_list()
     assert words == [token[0] for each in IN_CORPUS_ORDER for part in each[3:] for token in part]
     if layout.__name__ in WITH_LEMMAS:
         assert hits(workspace, "[pos='VBD' & upos='VERB'] [lemma='her']").height == 4
@@ -46,7 +46,7 @@ def test_words_may_hold_the_mark_between_tags(workspace):
     rows = [["a/DT/a 1/2/CD/1/2 of/IN/of", "km/h/NN/km/h", "//SYM// ran/VBD/run it/PP/it"]]
     rows += [["so/RB/so we/PP/we went/VBD/go", "home/NN/home", "at/IN/at last/JJ/last"]] * 2
     import_lines(workspace, "c", delimited([["left", "hit", "right"], *rows]))
-    found = workspace.sql("SELECT word, pos, lemma FROM c.tokens LIMIT 5").table.rows()
+    found = workspace.sql("SELECT word, pos, lemma FROM c.tokens LIMIT 5").rows()
     assert found[1::2] == [("1/2", "CD", "1/2"), ("km/h", "NN", "km/h")]
     assert found[4] == ("/", "SYM", "/")
 
@@ -72,7 +72,9 @@ def test_the_hit_of_antconc_3_is_the_first_word_of_its_column(workspace):
 
 @pytest.mark.parametrize("marks", [("<coll>", "</coll>"), ("<<< ", " >>>")])
 def test_a_hit_may_be_marked_inside_one_cell(workspace, marks):
-    rows = [[f"doc#{n},185{n}", "<s> So we {}went on{} at once . </s>".format(*marks)] for n in "12"]
+    rows = [
+        [f"doc#{n},185{n}", "<s> So we {}went on{} at once . </s>".format(*marks)] for n in "12"
+    ]
     import_lines(workspace, "c", delimited([["Reference", "Sentence"], *rows]))
     assert hits(workspace).select("year", "text").rows() == [(1851, "went on"), (1852, "went on")]
 
@@ -93,14 +95,14 @@ def test_columns_names_a_sheet_that_has_no_header(workspace):
 def test_the_day_of_the_download_dates_no_line(workspace, tmp_path):
     for name in ("concordance_20240105.csv", "concordance_20250105.csv"):
         (tmp_path / name).write_text(f"left,hit,right\nwe,went,{name}\n")
-    workspace.import_corpus("c", sorted(tmp_path.glob("*.csv")), model="none")
+    workspace.import_corpus("c", list(map(str, tmp_path.glob("*.csv"))), model="none")
     assert hits(workspace)["year"].to_list() == [None, None]
 
 
 def test_downloads_are_joined_and_their_overlap_counts_once(workspace, tmp_path):
     (tmp_path / "1.csv").write_text(sheet([*LINES[:2], LINES[1]]))
     (tmp_path / "2.csv").write_text(sheet(LINES[1:]))
-    result = workspace.import_corpus("c", [tmp_path / "1.csv", tmp_path / "2.csv"])
+    result = workspace.import_corpus("c", [f"{tmp_path}/1.csv", f"{tmp_path}/2.csv"])
     assert hits(workspace)["text"].to_list() == [*HITS[:3], *HITS[2:]]
     assert result["report"].rows() == [
         ("repeated line, kept", "1.csv, line 4", "as 1.csv, line 3"),
@@ -112,7 +114,7 @@ def test_downloads_are_joined_and_their_overlap_counts_once(workspace, tmp_path)
 def test_tagged_and_plain_downloads_are_annotated_alike(workspace, tmp_path):
     (tmp_path / "1.csv").write_text(sheet(LINES[:2]))
     (tmp_path / "2.csv").write_text(line_sheets.dwds(LINES[3:]))
-    workspace.import_corpus("c", [tmp_path / "1.csv", tmp_path / "2.csv"], model="none")
+    workspace.import_corpus("c", [f"{tmp_path}/1.csv", f"{tmp_path}/2.csv"], model="none")
     assert hits(workspace)["text"].to_list() == [HITS[0], *HITS[2:]]
 
 

@@ -213,7 +213,8 @@ def _without_overlap(
     )
 
     def place(row: int) -> str:
-        return f"{parts[table[row, _PART]].file.name}, line {table[row, LINE_NUMBER]}"
+        file = parts[table[row, _PART]].file
+        return f"{file.name.rpartition('/')[2]}, line {table[row, LINE_NUMBER]}"
 
     repeats = keys.filter(pl.col("row") > pl.col("first"))
     for row, first, is_overlap in repeats.select("row", "first", "is_overlap").iter_rows():

@@ -32,7 +32,7 @@ def results(workspace, corpus):
     merges = workspace.periodize(**options, by="meaning", vectors="v", stages=2, resamples=1).table
     return [
         frequency["period", "size", "hits", "per_million", "types", "hapaxes", "types_rarefied"],
-        collexemes["word", "group", "observed", "expected", "strength"],
+        collexemes["group", "word", "observed", "expected", "strength"].sort("group", "word"),
         merges,
     ]
 

@@ -139,7 +139,7 @@ def _matching(files: list[Path], options: NgramsImport) -> pl.DataFrame:
                 "most": MAX_ROWS + 1,
             }
             try:
-                parts.append(connection.execute(statement("matching_ngrams"), values).pl())
+                parts.append(connection.sql(statement("matching_ngrams"), params=values).pl())
             except duckdb.Error as error:
                 reason = (
                     f"it is damaged, or holds no n-grams of Google Books ({first_line(error)})."

@@ -99,7 +99,7 @@ def find_tagging(lines: pl.DataFrame, names: Sequence[str] | None) -> Tagging | 
 
 def _is_lemma(words: Sequence[str], values: Sequence[str]) -> bool:
     pairs = [(w.lower(), v.lower()) for w, v in zip(words, values, strict=True) if w.isalpha()]
-    if all(value.isupper() for value in values if value.isalpha()):
+    if not any(map(str.islower, values)):
         return False
     return sum(word[0] == value[:1] for word, value in pairs) > 0.5 * len(pairs)
 

@@ -8,6 +8,9 @@ from workbench.query.columns import ALIASES
 from workbench.query.tree import DOCUMENT, SENTENCE, region_name
 from workbench.query.values import quoted
 from workbench.store.corpus import StoredCorpus
+from workbench.store.forest import forest_of, has_trees
+
+from .tree_completion import TreeCompleter
 
 _OFFERED = 12
 _MOST_REGION_VALUES = 10_000
@@ -19,6 +22,7 @@ class Completer:
 
     def __init__(self, corpus: StoredCorpus) -> None:
         self.corpus = corpus
+        self._trees = TreeCompleter(forest_of(corpus)) if has_trees(corpus) else None
         self._common: dict[str, pl.Series] = {}
         for name in corpus.lexicon.countable:
             values = corpus.lexicon.by_frequency(name)
@@ -34,6 +38,8 @@ class Completer:
 
     def offers(self, before: str) -> tuple[int, list[str]]:
         """For the text before the cursor: how much of it to replace, and with what."""
+        if self._trees and (of_trees := self._trees.offers(before)):
+            return of_trees
         closed = re.sub(_STRING, "''", before)
         tag = re.search(r"<(\w+)\s[^<>]*$", closed)
         region = region_name(tag[1]) if tag else None

@@ -13,9 +13,14 @@ from workbench.output.text import printable
 from workbench.query.concordance import Width, shown_words, widened
 from workbench.query.hits import Hits
 from workbench.query.tree import SENTENCE
+from workbench.query.trees.brackets import nodes_of
 from workbench.store.corpus import StoredCorpus
+from workbench.store.forest import has_trees
+
+from .tree_view import phrase_tree
 
 _SENTENCES = 2
+_TOKENS_BEFORE = 25
 _MOST_TOKENS = 400  # on each side, for a corpus without sentences
 # These regions start a new line.
 _BLOCKS = ("p", "l", "lg", "u", "sp", "speaker", "tree", "head", "div", "stage")
@@ -42,9 +47,15 @@ def _start_tag(region: dict[str, Any]) -> str:
     return printable(f"<{region['name']} {attributes}".rstrip() + ">")
 
 
+def _regions(corpus: StoredCorpus, start: int, stop: int) -> pl.DataFrame:
+    """Without the phrases of trees, which are drawn below the passage."""
+    regions = corpus.regions.between(start, stop)
+    return regions.filter(pl.col("name") != "node") if has_trees(corpus) else regions
+
+
 def _tags(corpus: StoredCorpus, positions: range) -> dict[int, list[str]]:
-    """The tags that stand before each position. Phrases in a tree are too many to show."""
-    regions = corpus.regions.between(positions.start, positions.stop)
+    """The tags that stand before each position. Many nested ones are not shown."""
+    regions = _regions(corpus, positions.start, positions.stop)
     counts = Counter(regions["name"])
     shown = [
         region
@@ -60,24 +71,36 @@ def _tags(corpus: StoredCorpus, positions: range) -> dict[int, list[str]]:
     return tags
 
 
-def _heading(hit: Hits) -> Text:
-    """The hit's document with its metadata, and the regions that the hit lies in."""
+def _description(hit: Hits) -> tuple[Text, Text]:
+    """One line that names the hit's document, and the lines with its metadata and regions."""
     corpus = hit.corpus.whole
     document = corpus.documents.row(int(corpus.document_of(hit.start)[0]), named=True)
-    name = printable(document.pop("document"))
-    fields = [f"{field}: {value}" for field, value in document.items() if value is not None]
-    text = Text.assemble((name, "bold"), " · " + printable(" · ".join(fields)), "\n")
+    heading, year = (
+        Text.assemble((printable(document.pop("document")), "bold")),
+        document.pop("year"),
+    )
+    if year is not None:
+        heading.append(f" · {year}")
     start, stop = int(hit.start[0]), int(hit.end[0]) + 1
-    around = corpus.regions.between(start, start + 1).filter(pl.col("stop") >= stop)
+    around = _regions(corpus, start, start + 1).filter(pl.col("stop") >= stop)
+    details = Text()
     if around.height:
-        text.append("In " + " ".join(map(_start_tag, around.iter_rows(named=True))) + "\n", "dim")
-    return text
+        details.append(
+            "In " + " ".join(map(_start_tag, around.iter_rows(named=True))) + "\n", "dim"
+        )
+    fields = [f"{field}: {value}" for field, value in document.items() if value is not None]
+    return heading, details.append(printable(" · ".join(fields)))
 
 
 def passage(hit: Hits) -> Text:
-    text = _heading(hit).append("\n")
+    """The hit comes early, so that it is in view in a small terminal. The metadata follows."""
+    heading, details = _description(hit)
     hit = widened(hit)
     positions = _around(hit, _SENTENCES)
+    text = heading.append("\n")
+    if (first := int(hit.start[0]) - _TOKENS_BEFORE) > positions.start:
+        positions = range(first, positions.stop)
+        text.append("… ", "dim")
     words, spaced = shown_words(hit.corpus, np.array(positions))
     tags = _tags(hit.corpus, positions)
     space: str | None = None  # what is owed after the last word, or None after a start tag
@@ -91,11 +114,13 @@ def passage(hit: Hits) -> Text:
         text.append(space or "").append(printable(word), _HIT if _marked(hit, position) else "")
         space = " " if is_spaced else ""
     ends = [tag for tag in tags.get(positions.stop, ()) if tag.startswith("</")]
-    return text.append("".join(ends), "dim")
+    return text.append("".join(ends), "dim").append("\n\n").append(details)
 
 
 def sentence_tree(hit: Hits) -> Text:
-    """Each token with its tags, under its head if the corpus is parsed."""
+    """The hit's Penn tree. Without one, each token with its tags, under its head if it has one."""
+    if has_trees(hit.corpus) and nodes_of(hit)[0] >= 0:
+        return phrase_tree(hit)
     corpus, positions = hit.corpus, _around(hit, 1)
     columns = {
         name: corpus.source_texts(name, np.array(positions)).to_list() for name in corpus.attributes

@@ -25,7 +25,8 @@ OTHER_COMMANDS = (
 )
 
 _COMMAND = "|".join((*SEARCH_COMMANDS, *LAYOUT_COMMANDS, *OTHER_COMMANDS))
-_START = re.compile(rf"(?i)[\s\ufeff]*(?:{_COMMAND})\s*:")
+# CQL may start with a label that has the name of a command, as in node:[pos="NN"].
+_START = re.compile(rf"""(?i)\s*(?:{_COMMAND})\s*:(?!\s*(?:["']|\[\s*(?:\]|[^\]]*["'])))""")
 # In a list of labels such as ,|/|RMV:* or NP/*, a slash starts no comment.
 _COMMENT = re.compile(
     r"(?s)(?<![^\s(){}\ufeff])(?://[^\n]*|/\*.*?(?:\*/|\Z))"

@@ -36,7 +36,8 @@ def test_the_tree_marks_the_matched_nodes_and_folds_the_rest(trees):
     assert marked == ["PP", "P"]
     assert "*T*-1" in sentence_tree(find(hit.corpus, '"came"')).plain
     heading, text, *_, metadata = passage(hit).plain.splitlines()
-    assert (heading, metadata) == ("1500.saga · 1500", "size: 14") and "dogs of war" in text
+    assert (heading, metadata) == ("1500.saga · 1500", "size: 14")
+    assert "dogs of war" in text
 
 
 def test_completion(workspace, trees):

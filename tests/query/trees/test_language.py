@@ -150,13 +150,15 @@ def test_a_query_file_takes_its_definitions_and_preferences_along(shelf, tmp_pat
 def test_no_hits_are_explained(shelf):
     result = shelf.corpus("nested").search("node: S add_to_ignore: B query: (B Precedes NP)")
     notes = " ".join(result.notes)
-    assert "matches NP." in notes and "ignored nodes: B." in notes
+    assert "matches NP." in notes
+    assert "ignored nodes: B." in notes
 
 
 def test_a_query_that_explodes_is_refused_and_any_can_be_cancelled(shelf, monkeypatch):
-    with Task() as task, pytest.raises(Cancelled):
+    with Task() as task:
         task.cancel()
-        nodes(shelf, "(A exists)")
+        with pytest.raises(Cancelled):
+            nodes(shelf, "(A exists)")
     monkeypatch.setattr(matches, "MAX_ROWS", 500)
     chain = " AND ".join(f"([{number}]* Precedes [{number + 1}]*)" for number in range(1, 6))
     with pytest.raises(WorkbenchError, match="matches one tree in more than"):

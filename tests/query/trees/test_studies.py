@@ -74,7 +74,7 @@ def test_nested_hits_keep_their_own_codes(workspace, trees, tmp_path):
 
     trees.code_export("mine", output=tmp_path / "long.csv")
     trees.code_show("mine").save(tmp_path / "wide.csv")
-    workspace.sql("FROM codings.mine").save(tmp_path / "sql.csv")
+    workspace.sql("FROM codings.mine").write_csv(tmp_path / "sql.csv")
     for name in ("long", "wide", "sql"):
         trees.code_import(name, tmp_path / f"{name}.csv")
         assert codes(name) == expected
@@ -134,6 +134,7 @@ def test_the_figure_marks_the_matched_nodes(trees, tmp_path):
     lines, plain, bold = tree_figure(result.rows().hits).panels[0].layers
     assert bold.texts == ["IP-MAT", "DOD", "NEG"]
     assert plain.texts == ["NP-SBJ", "PRO", "she", "did", "not", "VB", "go", ".", "."]
-    assert len(lines.x) == 11 and bold.x[1] < bold.x[2]
+    assert len(lines.x) == 11
+    assert bold.x[1] < bold.x[2]
     result.plot(tmp_path / "tree.svg")
     assert (tmp_path / "tree.svg").stat().st_size > 1_000

@@ -33,7 +33,11 @@ CASES = [
     ("wordlist", {"n": 2, "attribute": "pos"}, ["sequences of 2 part-of-speech tags"]),
     ("divergence", {"window": 10, "alpha": 0.1}, ["window of 10 years", "10% in two stages"]),
     ("trends", {"min_count": 25}, ["at least 25 tokens in 10 documents", "White 1985"]),
-    ("surprisal", {"query": QUERY, "history": 1}, ["1 token before", "tokens, with equally many"]),
+    (
+        "surprisal",
+        {"query": QUERY, "history": 1},
+        ["by decade", "1 token before", "tokens, with equally many"],
+    ),
     ("priming", {"query": QUERY, "label": "word", "min_distance": 1, "map": False}, ["1 to 50"]),
     ("frames", {"rules": "paper"}, ["by the rules of Hou & Smith (2021)"]),
     ("emerging", {"early": "1900-1909", "min_late": 4}, ["in 1900-1909, and at least 4,"]),

@@ -36,7 +36,9 @@ def finish_figures(context: Context, parameters: Parameters, figures: list[Figur
             panel.title, panel.right_label = named(panel.title), named(panel.right_label)
             panel.title = spans.get(panel.title, panel.title)
             if panel.x_label == PERIOD and not panel.spans and not panel.x_ticks:
-                panel.spans = sorted(context.period_ends.items())
+                # An analysis may have tried other periods before it chose these.
+                drawn = {x for layer in panel.layers for x in layer.x}
+                panel.spans = sorted(s for s in context.period_ends.items() if s[0] in drawn)
             for layer in panel.layers:
                 _break_at_gaps(layer, dict(panel.spans))
         for layer in figure.layers():

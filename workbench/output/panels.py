@@ -73,6 +73,8 @@ class PanelPainter:
             axes.set_xmargin(0.01)
         if any(layer.texts for layer in panel.layers):
             axes.margins(0.08)
+        if panel.from_zero:
+            axes.update_datalim([(0, 0)], updatex=False)
         axes.autoscale_view()
         if panel.square:
             is_shared = len(axes.get_shared_x_axes().get_siblings(axes)) > 1

@@ -6,6 +6,7 @@ import pytest
 
 from tests.corpora import add_corpus
 from workbench import WorkbenchError
+from workbench.analyses.association.collocates import Collocates
 
 
 @pytest.mark.parametrize(("left", "right"), [(2, 2), (0, 3), (4, 1)])
@@ -72,3 +73,39 @@ def test_relations_agree_with_sql(workspace, demo, relation, sql):
     assert len(result.lines(0)) == result.table["observed"][0]
     with pytest.raises(WorkbenchError, match="amod"):
         demo.collocates('"war"', relation="adjective")
+
+
+@pytest.fixture
+def tagged(workspace):
+    text = "love/NOUN x/X ,/PUNCT love/VERB —/NOUN | " * 3 + "deep/ADJ x/X love/NOUN love/VERB"
+    return add_corpus(workspace, "c", [("a", 1900, text)], ("word", "upos"))
+
+
+def test_punctuation_is_not_listed_and_changes_no_other_number(tagged):
+    everything = tagged.collocates('"x"', window=3, punctuation=True).table
+    assert set(everything["word"]) == {"love", "deep", ",", "—"}
+    words = tagged.collocates('"x"', window=3).table
+    assert words.equals(everything.filter(everything["word"].is_in(["love", "deep"])))
+    assert Collocates.all_former_defaults()["punctuation"] is True
+
+
+def test_a_word_class_narrows_the_counts_and_the_frequencies(tagged):
+    result = tagged.collocates('"x"', window=1, word_class="noun")
+    assert result.table["word", "observed", "word_total"].rows() == [("love", 4, 4)]
+    assert result.table["log_dice"][0] == 14
+    assert len(tagged.collocates('"x"', window=2, word_class="VERB").lines(0)) == 4
+    both = tagged.collocates('"x"', window=1, word_class=["ADJ", "PUNCT"])
+    assert set(both.table["word"]) == {"deep", ","}
+    with pytest.raises(WorkbenchError, match="no word class 'NOUNS'. Did you mean 'NOUN'"):
+        tagged.collocates('"x"', word_class="nouns")
+
+
+def test_findings(tagged):
+    result = tagged.collocates('"x"', window=1)
+    expected = result.table["expected"][0]
+    assert "the 4 hits are ‘love’ and ‘deep’" in result.finding
+    assert f"4 times in 1 document, where {expected:.2f} are expected" in result.finding
+    assert "‘love’ in the period from 1900" in tagged.collocates('"x"', by_period=True).finding
+    assert "too little to tell" in tagged.collocates('"deep"', window=1).finding
+    assert "No collocate" in tagged.collocates('"x"', min_count=50).finding
+    assert "no hits" in tagged.collocates('"absent"').finding

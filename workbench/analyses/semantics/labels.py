@@ -1,7 +1,7 @@
 """What tells concordance lines apart in a token space, and the options that say so."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import polars as pl
@@ -27,6 +27,8 @@ MAX_LABELS = 50
 
 
 class TokenSpaceOptions(QueryOptions, PeriodOptions, DesignOptions):
+    counts_by_period: ClassVar[bool] = False  # if so, --periods has a use beside any label
+
     vectors: str | None = option(None, VECTORS_HELP, metavar="MODEL")
     label: str | None = option(
         None,
@@ -58,7 +60,7 @@ class TokenSpaceOptions(QueryOptions, PeriodOptions, DesignOptions):
 
     @model_validator(mode="after")
     def _periods_label(self) -> Self:
-        if self.periods and self.label not in (None, "period"):
+        if self.periods and not self.counts_by_period and self.label not in (None, "period"):
             raise ValueError("--periods is for --label period. To pick years, use --where.")
         return self
 

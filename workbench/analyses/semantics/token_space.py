@@ -17,6 +17,7 @@ from workbench.core.task import in_parallel
 from workbench.core.wording import counted
 from workbench.engine.context import Context
 from workbench.engine.design import DesignOptions, confounded_note, design_of
+from workbench.engine.word_choice import function_word_codes
 from workbench.query.concordance import Width
 from workbench.query.hits import Hits
 from workbench.stats.blas import slices
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
 MAX_LINES = 2_000_000
 _LEAST_DOCUMENTS = 3
 _DRAWN_POINTS = 5_000
-_OPEN_CLASSES = '[upos!="ADP|AUX|CCONJ|DET|NUM|PART|PRON|PUNCT|SCONJ|SYM"]'
 SEPARATION = dict.fromkeys(("accuracy", "cross_validated", "baseline", "balanced"), pl.Float64)
 REGRESSION = {"label": pl.String, "term": pl.String} | dict.fromkeys(
     ("estimate", "low", "high", "p_value", "p_independent"), pl.Float64
@@ -58,6 +58,14 @@ class LineVectors:
         )
 
 
+def context_spans(hits: Hits, window: int, *, inside: bool) -> tuple[Ints, Ints]:
+    """The starts and the stops of each hit's two windows, or of the hit itself; a row a hit."""
+    first, stop = Width(window).around(hits)
+    sides = [hits.start, hits.end + 1] if inside else [first, hits.start, hits.end + 1, stop]
+    edges = np.column_stack(sides)
+    return edges[:, 0::2], edges[:, 1::2]
+
+
 def context_vectors(
     context: Context, hits: Hits, options: TokenSpaceOptions, *, inside: bool = False
 ) -> LineVectors:
@@ -70,19 +78,15 @@ def context_vectors(
             "query or --where, or give an earlier `search --sample` step."
         )
     corpus, model = hits.corpus, model_for(context, hits.corpus, options.vectors)
-    condition = options.items
     # A model that leaves out the commonest words has its own list of stop words.
     has_stop_words = bool(model.facts.get("recipe", {}).get("ranks"))
-    if condition is None and "upos" in corpus.lexicon.names and not has_stop_words:
-        condition = _OPEN_CLASSES
-    wanted = token_mask(corpus, condition or "[]", "--items")
-    first, stop = Width(options.window).around(hits)
-    sides = [hits.start, hits.end + 1] if inside else [first, hits.start, hits.end + 1, stop]
-    edges = np.column_stack(sides)
+    wanted = token_mask(corpus, options.items or "[]", "--items")
+    if options.items is None and not has_stop_words:
+        wanted = wanted & ~function_word_codes(corpus)
 
     def context_counts(part: slice) -> "csr_array":
         """These lines by the model's words: how often each word is in each line's context."""
-        starts, stops = edges[part, 0::2], edges[part, 1::2]
+        starts, stops = context_spans(hits.take(part), options.window, inside=inside)
         codes = corpus.codes.take(spans(starts.ravel(), stops.ravel()))
         rows = np.where(wanted.take(codes), rows_of_tokens(context, model, corpus, codes), -1)
         lines = np.repeat(np.arange(len(starts)), (stops - starts).sum(axis=1))[rows >= 0]

@@ -1,5 +1,6 @@
 """Map concordance lines by their contexts, and see how well words, senses or texts separate."""
 
+from dataclasses import replace
 from typing import Literal, Self
 
 import numpy as np
@@ -15,19 +16,28 @@ from workbench.analyses.semantics.token_space import (
     map_panel,
     separation_tables,
 )
+from workbench.analyses.semantics.usage_profiles import (
+    Profiles,
+    shares_figure,
+    shares_over_time,
+    with_sparklines,
+)
+from workbench.analyses.semantics.usages_wording import usages_finding
 from workbench.core.arrays import Floats, Ints, spans
 from workbench.core.errors import WorkbenchError
 from workbench.core.figure import Figure
+from workbench.core.finding import leads_with
 from workbench.core.result import LineSource, Result, Row
 from workbench.core.step import option
 from workbench.core.task import in_parallel, progress
 from workbench.core.wording import counted
 from workbench.engine import papers
 from workbench.engine.context import Context
+from workbench.engine.design import design_of
 from workbench.engine.fillers import default_attribute
 from workbench.engine.groups import rows_equal_to
 from workbench.engine.selection import Selection, select
-from workbench.engine.timeline import document_mask
+from workbench.engine.timeline import document_mask, timeline
 from workbench.query.anchors import anchor_positions, hit_starts
 from workbench.query.coding import Coding
 from workbench.query.concordance import LINE_COLUMNS, Concordance
@@ -36,6 +46,7 @@ from workbench.query.sorting import sample_rows
 from workbench.stats.blas import slices
 from workbench.stats.clusters import k_means, silhouette
 from workbench.stats.vector_space import cosines
+from workbench.store.lines import require_whole_texts
 
 CLUSTER = "cluster"
 _TEXT = LINE_COLUMNS[1:]
@@ -43,6 +54,7 @@ _CLUSTERED_DIMENSIONS = 10
 _TRIED_CLUSTERS = range(2, 7)
 _SAMPLES = 1_000
 _LEAST_LINES = 3
+_PERIODS = 8  # about so many, without --periods
 _FILLERS_AS_LABELS = 10
 
 
@@ -51,9 +63,12 @@ class Usages(TokenSpaceOptions):
     those into a map. A logistic regression then predicts each line's label from its place on the
     map. The table `separation` has its accuracy: on the lines that it was fitted to, under
     cross-validation by unit, and when the commonest label is always guessed. Lines without labels
-    are clustered. Without a QUERY, the lines are samples of running text, labelled by document.
+    are clustered. Each cluster or label comes with its typical words, its most central lines and
+    its share over time. Without a QUERY, the lines are samples of text, labelled by document.
     """
 
+    main_options = ("query", "label", "clusters", "save_coding")
+    counts_by_period = True
     papers = (papers.TOKEN_SPACES,)
 
     model: str | None = option(
@@ -103,16 +118,20 @@ class Usages(TokenSpaceOptions):
         return self
 
 
+@leads_with(usages_finding)
 def run(context: Context, options: Usages) -> Result:
     selection = select(context, options) if options.has_query else _samples(context, options)
     if not len(selection.hits):
         raise WorkbenchError(" ".join(["There are no lines to map.", *context.notes[:1]]))
-    labels = _labels(context, selection, options)
+    all_labels = _labels(context, selection, options)
     if not options.has_query:
-        selection, labels = _drawn(selection, labels, options)
-    rows, vectors = _mapped(context, selection.hits, labels, options)
-    hits, labelled = selection.hits.take(rows), bool(labels.names)
-    labels = labels.take(rows)
+        selection, all_labels = _drawn(selection, all_labels, options)
+    rows, vectors = _mapped(context, selection.hits, all_labels, options)
+    hits, labels, labelled = (
+        selection.hits.take(rows),
+        all_labels.take(rows),
+        bool(all_labels.names),
+    )
     clustering = bool(options.clusters or options.save_coding or not labelled)
     dimensions = options.dimensions
     if clustering:
@@ -122,18 +141,20 @@ def run(context: Context, options: Usages) -> Result:
     tables, predicted = separation_tables(context, hits, labels, points, options)
     columns = {"predicted": predicted} if labelled else {}
     maps = {"usages": labels} if labelled else {}
+    groups, facts = labels, {}
     if clustering:
-        maps[CLUSTER] = clusters = _clusters(context, scaling, options)
-        columns[CLUSTER] = clusters.texts()
-        labels = labels if labelled else clusters
+        groups, facts["silhouette"] = _clusters(context, scaling, options)
+        columns[CLUSTER] = groups.texts()
+        labels = labels if labelled else groups
         if options.save_coding:
             _save(context, hits, columns[CLUSTER], options.save_coding)
+    text = _text_of(hits)
     table = pl.DataFrame(
         {"hit": hits.ids(), "label": labels.texts()}
         | dict(zip(dimension_names(options.dimensions), points.T, strict=True))
         | columns
         | ({} if vectors.items is None else {"items": vectors.items[rows]})
-    ).hstack(_text_of(hits))
+    ).hstack(text)
     keys = ["label", CLUSTER] if labelled and clustering else ["label"]
     tables["groups"] = (
         table.group_by(keys).agg(lines=pl.len().cast(pl.Int64)).sort(keys, nulls_last=True)
@@ -141,10 +162,18 @@ def run(context: Context, options: Usages) -> Result:
     if options.nearest:
         tables["nearest"] = _nearest(selection.hits, vectors, rows, table, options)
 
+    key = CLUSTER if clustering else "label"
+    profiles = Profiles(hits, groups, key, options.window, inside=not options.has_query)
+    central = profiles.central_lines(vectors, rows, text.insert_column(0, table["hit"]))
+    tables |= {f"{key}s": profiles.summary(central), "words": profiles.words, "central": central}
+    # Clusters, also those that were saved as a coding, are only numbers until words name them.
+    named = profiles.named_groups() if groups.column == CLUSTER else groups
+    maps[CLUSTER if clustering else "usages"] = named
+
     def lines(row: Row, column: str | None) -> Result:
-        chosen = np.ones(len(rows), dtype=np.bool_)
-        for key in ["hit"] if "hit" in row else set(keys) & set(row):
-            chosen &= rows_equal_to(table[key], row[key])
+        chosen = profiles.lines_with(row["word"]) if "word" in row else np.ones(len(rows), np.bool_)
+        for name in ["hit"] if "hit" in row else {"label", CLUSTER} & set(row):
+            chosen &= rows_equal_to(table[name], row[name])
         return selection.lines(rows[chosen])
 
     sources: dict[str, LineSource] = dict.fromkeys({"usages", *tables} - {"regression"}, lines)
@@ -157,12 +186,44 @@ def run(context: Context, options: Usages) -> Result:
         )
         for name, shown in maps.items()
     ]
-    return Result({"usages": table, **tables}, figures, line_sources=sources)
+    # Labels are known for all hits, and cutting them to equal numbers would distort their shares.
+    counted_lines = (selection.take_hits(rows), groups) if clustering else (selection, all_labels)
+    if history := _history(context, *counted_lines, key, options):
+        tables["periods"], sources["periods"] = history
+        tables[f"{key}s"] = with_sparklines(tables[f"{key}s"], tables["periods"], key)
+        title = f"The share of each {groups.column} among the usages{subject}"
+        legend = dict(zip(groups.names, named.names, strict=True))
+        figures.append(shares_figure(tables["periods"], key, legend, title))
+    return Result({"usages": table, **tables}, figures, line_sources=sources, facts=facts)
+
+
+def _history(
+    context: Context, selection: Selection, groups: Labels, key: str, options: Usages
+) -> tuple[pl.DataFrame, LineSource] | None:
+    """The groups' shares by period, and their lines. None where time has nothing to tell."""
+    corpus, hits = selection.corpus, selection.hits
+    documents = np.bincount(hits.documents[groups.ids >= 0], minlength=len(selection.documents)) > 0
+    years = corpus.documents["year"].filter(pl.Series(documents)).drop_nulls()
+    if years.n_unique() < 2 or groups.column in ("period", "year", "document"):
+        return None
+    # The notes would say that undated lines are left out, though the map has them.
+    quiet = replace(context, notes=[])
+    line = timeline(quiet, corpus, documents, options.periods, about=_PERIODS)
+    if outside := int((line.of_document.take(hits.documents)[groups.ids >= 0] < 0).sum()):
+        context.note(f"Table periods: {counted(outside, 'line')} in no period cannot be counted.")
+    design = design_of(quiet, options, corpus, documents, compared=[groups.column])
+
+    def lines(row: Row, column: str | None) -> Result:
+        during = line.during(row["period"]).take(hits.documents)
+        return selection.lines(during & (groups.ids == groups.names.index(row[key])))
+
+    return shares_over_time(hits, groups, key, line, design), lines
 
 
 def _samples(context: Context, options: Usages) -> Selection:
     """The text, cut into lines of two windows each (Hilpert & Correia Saavedra 2017, 3.3)."""
     corpus, length = context.corpus(options.corpus), 2 * options.window
+    require_whole_texts(corpus, "Sampling passages", "Give the query <hit/>.")
     documents = document_mask(context, corpus, options.where)
     edges = np.union1d(corpus.stretch_edges, corpus.document_edges)
     counts = np.where(documents[corpus.document_of(edges[:-1])], np.diff(edges) // length, 0)
@@ -249,7 +310,8 @@ def _chosen(context: Context, labels: Labels, usable: Ints, options: Usages) -> 
     return rows
 
 
-def _clusters(context: Context, points: Floats, options: Usages) -> Labels:
+def _clusters(context: Context, points: Floats, options: Usages) -> tuple[Labels, float]:
+    """The clusters, and their mean silhouette."""
     points = points[:, :_CLUSTERED_DIMENSIONS]
     counts = [options.clusters] if options.clusters else _TRIED_CLUSTERS
     tried = []
@@ -263,7 +325,7 @@ def _clusters(context: Context, points: Floats, options: Usages) -> Labels:
         f"{counted(len(best.names), 'cluster')}, with a mean silhouette of {max(widths):.2f}"
         f"{advice}. Read their lines: k-means finds clusters whether or not there are senses."
     )
-    return best
+    return best, max(widths)
 
 
 def _save(context: Context, hits: Hits, clusters: pl.Series, name: str) -> None:
@@ -279,7 +341,10 @@ def _save(context: Context, hits: Hits, clusters: pl.Series, name: str) -> None:
         )
     else:
         coding.assign(hits, CLUSTER, clusters)
-        context.note(f"Saved. To use the clusters: --coding {name} --label {CLUSTER}")
+        context.note(
+            f"Saved as the coding '{name}', which can be corrected like any other. To use the "
+            f"clusters: --coding {name} --label {CLUSTER}"
+        )
 
 
 def _text_of(hits: Hits) -> pl.DataFrame:

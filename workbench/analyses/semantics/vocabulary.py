@@ -92,11 +92,13 @@ def rows_of_tokens(context: Context, model: VectorModel, corpus: StoredCorpus, c
     """The model's row for the token with each of these codes, or -1."""
     lexicon, seen = corpus.lexicon, distinct(codes)
     attributes = [model.attribute]
-    if model.attribute not in lexicon.names:
+    if model.attribute not in lexicon.countable:
         context.note(f"'{corpus.name}' has no {model.attribute}, so its word forms are looked up.")
         attributes = ["word"]
     elif "built_on" not in model.facts:  # an imported file does not say what its words are
         attributes += sorted({"word", "lemma"} & set(lexicon.names) - {model.attribute})
+    if "word" in attributes and "norm" in lexicon.names:  # an old spelling has the modern vector
+        attributes.append("norm")
     of_code = np.full(len(lexicon), -1, dtype=np.int32)
     for attribute in attributes:
         seen = seen[of_code[seen] < 0]

@@ -192,6 +192,9 @@ def _dated_text(context: Context, attribute: str, options: MeaningChange) -> Dat
             f"A change needs two periods, and all of this text is from {line.periods.labels()[0]}. "
             "Choose other --periods, or more text."
         )
+    if not options.periods:
+        halves = " and ".join(line.periods.labels())
+        context.note(f"The two halves of the text are {halves}; --periods sets others.")
     if len(line) > MAX_PERIODS:
         raise WorkbenchError(
             f"Up to {MAX_PERIODS} periods can be compared, and these are {len(line):,}. Choose "

@@ -14,9 +14,11 @@ from workbench.analyses.semantics.vectors.building import (
     write_model,
 )
 from workbench.analyses.semantics.vectors.recipe import MAX_BASIS, MAX_TYPES, Recipe
+from workbench.analyses.semantics.vectors.wording import build_finding
 from workbench.core.arrays import Mask
 from workbench.core.errors import WorkbenchError
 from workbench.core.figure import Figure, Layer, Panel
+from workbench.core.finding import leads_with
 from workbench.core.result import Result
 from workbench.core.step import REQUIRED, Step, option
 from workbench.core.wording import counted
@@ -72,7 +74,7 @@ class Build(Step):
         False, "Replace an existing model of that name. This has no effect in a session."
     )
     attribute: str | None = option(
-        None, "The attribute that words are told apart by: lemma or word.", rare=True
+        None, "The attribute that words are told apart by: lemma, norm or word.", rare=True
     )
     tag: str | None = option(None, "What tells homographs apart: upos, pos or none.", rare=True)
     ranks: str | None = option(
@@ -135,6 +137,7 @@ class Build(Step):
     )
 
 
+@leads_with(build_finding)
 def run(context: Context, options: Build) -> Result:
     corpus = context.corpus(options.corpus)
     chosen = document_mask(context, corpus, options.where)
@@ -231,10 +234,12 @@ def _figure(model: stored.VectorModel) -> Figure:
     facts = model.facts
     ranks = np.log10(np.add(spread(facts["targets"]), 1)).tolist()
     zipf = Layer(kind="line", x=ranks, y=np.log10(facts["frequencies"]).tolist(), markers=False)
-    panels = [Panel(layers=[zipf], x_label="target's rank (log10)", y_label="tokens (log10)")]
+    panels = [Panel(layers=[zipf], x_label="rank of the word (log10)", y_label="tokens (log10)")]
     if singular := facts["singular_values"]:
         scree = Layer(kind="line", x=list(range(1, len(singular) + 1)), y=singular)
         panels += [
             Panel(layers=[scree], x_label="dimension", y_label="singular value", from_zero=True)
         ]
-    return Figure(name="model", title=f"The model {model.name}", panels=panels)
+    return Figure(
+        name="model", title=f"The words and dimensions of the model {model.name}", panels=panels
+    )

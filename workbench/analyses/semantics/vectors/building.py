@@ -21,6 +21,7 @@ from workbench.store import vectors as stored
 from workbench.store.corpus import StoredCorpus
 from workbench.store.database import Connection, write_facts
 from workbench.store.folder import Folder
+from workbench.store.lines import require_whole_texts
 
 # Part of every fingerprint. Raise it when the same recipe comes to give other vectors.
 _METHOD = 1
@@ -32,6 +33,8 @@ def provenance(corpus: StoredCorpus, documents: Mask, recipe: Recipe) -> dict[st
     lexicon = corpus.lexicon
     if len(lexicon[recipe.attribute].values) < len(lexicon.source(recipe.attribute).values):
         made_of.append("one apostrophe")  # version 0.1.0 gave n't and n’t a vector each
+    if corpus is not corpus.whole:  # its rows are runs, and other fields cut other runs
+        made_of.append(hashlib.sha256(corpus.document_edges.astype("<i4").tobytes()).hexdigest())
     return {
         "fingerprint": hashlib.sha256(json.dumps(made_of).encode()).hexdigest(),
         "built_on": {corpus.name: corpus.fingerprint},
@@ -62,6 +65,8 @@ def model_for(context: Context, corpus: StoredCorpus, name: str | None) -> store
     """The named model. Without a name, the corpus's default one, which is kept in the cache."""
     if name:
         return context.model(name, stored.VectorModel)
+    advice = "Give --vectors from another corpus, or from `workbench vectors import`."
+    require_whole_texts(corpus, "Building word vectors", advice)
     corpus = corpus.whole
     everything = np.ones(corpus.documents.height, dtype=np.bool_)
     recipe = fitted(corpus, everything)

@@ -16,7 +16,7 @@ class WordOptions(Step):
     positional: ClassVar[tuple[str, ...]] = ("model", "word")
     papers: ClassVar[tuple[str, ...]] = (PERIODIZATION, TOKEN_SPACES)
 
-    model: str = option(REQUIRED, "The model.")
+    model: str = option(REQUIRED, "The model.", pick="model")
     word: str = option(
         REQUIRED, "A word with its class (take/VERB), or without it for its commonest class."
     )

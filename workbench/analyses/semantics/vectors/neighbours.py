@@ -4,8 +4,10 @@ import numpy as np
 import polars as pl
 
 from workbench.analyses.semantics.vectors.lookup import WordOptions, looked_up, ranking
+from workbench.analyses.semantics.vectors.wording import neighbours_finding
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
+from workbench.core.finding import leads_with
 from workbench.core.result import Result
 from workbench.core.step import option
 from workbench.core.task import in_parallel
@@ -18,9 +20,10 @@ from workbench.store.vectors import VectorModel
 class Neighbours(WordOptions):
     """The similarity of two words is the cosine of their vectors."""
 
-    tag: str | None = option(None, "Only words of this class, such as VERB.")
+    tag: str | None = option(None, "Only words of this class, such as VERB.", label="Word class")
 
 
+@leads_with(neighbours_finding)
 def run(context: Context, options: Neighbours) -> Result:
     model, row, word = looked_up(context, options)
     words = model.words.with_columns(
@@ -40,7 +43,7 @@ def run(context: Context, options: Neighbours) -> Result:
         .head(options.top)
     )
     figures = ranking(table, "neighbours", "similarity", f"The neighbours of {word}")
-    return Result({"neighbours": table}, figures)
+    return Result({"neighbours": table}, figures, facts={"word": word})
 
 
 def _similarities(model: VectorModel, vector: Floats) -> Floats:

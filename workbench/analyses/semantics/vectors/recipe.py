@@ -47,13 +47,14 @@ class Recipe:
 
 
 def _first_of(attributes: list[str], *wanted: str) -> str:
+    """A corpus stores `norm` only where that differs from `word`, which counts in lower case."""
     return next((name for name in wanted if name in attributes), wanted[-1])
 
 
 def verbs(attributes: list[str]) -> Recipe:
     """The model of verbs in Perek & Hilpert (2017, section 3)."""
     return Recipe(
-        attribute=_first_of(attributes, "lemma", "word"),
+        attribute=_first_of(attributes, "lemma", "norm", "word"),
         tag="upos",
         targets='[upos="VERB"]',
         contexts='[upos="NOUN|VERB|ADJ|ADV"]',
@@ -76,7 +77,7 @@ def contexts(attributes: list[str]) -> Recipe:
         conditions.append('upos!="PUNCT|NUM|SYM|X"')
     words = f"[{' & '.join(conditions)}]"
     return Recipe(
-        attribute="word",
+        attribute=_first_of(attributes, "norm", "word"),
         tag=_first_of(attributes, "pos", "upos", NO_TAG),
         targets=words,
         contexts=words,
@@ -93,7 +94,7 @@ def fitted(corpus: StoredCorpus, documents: Mask) -> Recipe:
     attributes, tokens = corpus.lexicon.names, int(corpus.document_sizes[documents].sum())
     least = max(2, round(tokens ** (1 / 3) / 25))
     return Recipe(
-        attribute=_first_of(attributes, "lemma", "word"),
+        attribute=_first_of(attributes, "lemma", "norm", "word"),
         tag=_first_of(attributes, "upos", NO_TAG),
         targets=f"[{_HAS_LETTER}]",
         contexts=f"[{_HAS_LETTER}]",

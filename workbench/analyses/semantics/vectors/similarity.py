@@ -4,8 +4,10 @@ import numpy as np
 import polars as pl
 
 from workbench.analyses.semantics.vectors.lookup import ranking
+from workbench.analyses.semantics.vectors.wording import similarity_finding
 from workbench.core.errors import WorkbenchError
 from workbench.core.figure import Figure, Layer, Panel
+from workbench.core.finding import leads_with
 from workbench.core.result import Result
 from workbench.core.step import REQUIRED, Step, option
 from workbench.core.task import progress
@@ -25,15 +27,26 @@ class Similarity(Step):
     """
 
     positional = ("model",)
+    main_options = ("model", "pairs", "ratings", "tag")
     papers = (PERIODIZATION,)
 
-    model: str = option(REQUIRED, "The model.")
-    pairs: Source = option(REQUIRED, "A table with the columns word1 and word2.", metavar="SOURCE")
-    tag: str | None = option(None, "The class of words that are given without one, such as VERB.")
-    ratings: str | None = option(None, "The column that has people's ratings.", metavar="COLUMN")
+    model: str = option(REQUIRED, "The model.", pick="model")
+    pairs: Source = option(
+        REQUIRED,
+        "A table with the columns word1 and word2.",
+        metavar="SOURCE",
+        label="Pairs of words",
+    )
+    tag: str | None = option(
+        None, "The class of words that are given without one, such as VERB.", label="Word class"
+    )
+    ratings: str | None = option(
+        None, "The column that has people's ratings.", metavar="COLUMN", label="Column of ratings"
+    )
     min_count: int = option(0, "Minimum frequency of the words compared.", metavar="N", ge=0)
 
 
+@leads_with(similarity_finding)
 def run(context: Context, options: Similarity) -> Result:
     model = context.model(options.model, VectorModel)
     given = table_of(context, options.pairs)
@@ -65,7 +78,9 @@ def run(context: Context, options: Similarity) -> Result:
     )
     if options.ratings is None:
         named = table.select(pl.col("word1") + " – " + pl.col("word2"), "similarity")
-        return Result({"pairs": table}, ranking(named, "pairs", "similarity", "Similarity"))
+        return Result(
+            {"pairs": table}, ranking(named, "pairs", "similarity", "The similarity of each pair")
+        )
     ratings = {plain_name(name): name for name in given.columns}.get(plain_name(options.ratings))
     if ratings is None:
         raise WorkbenchError(unknown("column", options.ratings, given.columns))
@@ -86,6 +101,10 @@ def _against_ratings(table: pl.DataFrame) -> Result:
         table="pairs",
         rows=rated["index"].to_list(),
     )
-    panel = Panel(layers=[points], x_label="rating", y_label="similarity")
-    figure = Figure(name="pairs", title=f"Spearman's rho = {rho:.3f}", panels=[panel])
+    panel = Panel(layers=[points], x_label="rating", y_label="similarity (cosine)")
+    figure = Figure(
+        name="pairs",
+        title=f"Similarity against the ratings (Spearman's rho = {rho:.2f})",
+        panels=[panel],
+    )
     return Result({"pairs": table, "agreement": agreement}, [figure])

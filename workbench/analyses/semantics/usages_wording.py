@@ -1,0 +1,82 @@
+"""What `usages` says of its result."""
+
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from workbench.core.finding import Finding
+from workbench.core.phrases import TOO_LITTLE, listing, p_value, percent, quoted
+from workbench.core.result import Result
+from workbench.core.wording import counted
+
+if TYPE_CHECKING:
+    from workbench.analyses.semantics.usages import Usages
+
+_LEVEL = 0.05
+_WEAK_SILHOUETTE = 0.25  # below it, clusters are usually taken to show no real structure
+_FEWEST_LINES_A_CLUSTER = 5
+_LINE = ["before", "text", "after"]
+_COLUMNS = {
+    "usages": ["label", "cluster", "year", *_LINE],
+    "clusters": ["cluster", "lines", "share", "over_time", "typical_words"],
+    "labels": ["label", "lines", "over_time", "typical_words"],
+    "central": ["cluster", "label", "year", *_LINE],
+    "nearest": ["label", "similarity", *_LINE],
+    "regression": ["label", "term", "estimate", "p_value"],
+}
+
+
+def usages_finding(result: Result, options: "Usages") -> Finding:
+    is_clustered = "clusters" in result.names
+    first = "clusters" if is_clustered else "labels"
+    if options.nearest:
+        first = "nearest"
+    if "predicted" not in result.table:
+        return Finding(_of_clusters(result), _of_largest(result), first, _COLUMNS)
+    detail = _of_clusters(result) if is_clustered else ""
+    return Finding(_of_labels(result), detail, first, _COLUMNS)
+
+
+def _of_clusters(result: Result) -> str:
+    clusters, lines = result["clusters"], counted(len(result), "line")
+    if clusters.height < 2:
+        return f"{TOO_LITTLE}: the {lines} all have the same context."
+    if len(result) < _FEWEST_LINES_A_CLUSTER * clusters.height:
+        return f"{TOO_LITTLE}: {lines} are too few for {clusters.height} clusters."
+    silhouette = result.facts["silhouette"]
+    overlap = ", which overlap much" if silhouette < _WEAK_SILHOUETTE else ""
+    return (
+        f"The {lines} were divided into {clusters.height} clusters{overlap} (silhouette "
+        f"{silhouette:.2f})."
+    )
+
+
+def _of_largest(result: Result) -> str:
+    clusters = result["clusters"].filter(pl.col("typical_words") != "")
+    if TOO_LITTLE in _of_clusters(result) or clusters.is_empty():
+        return ""
+    described = [
+        f"{listing(map(quoted, row['typical_words'].split(', ')[:2]))} for cluster "
+        f"{row['cluster']} ({percent(row['share'])})"
+        for row in clusters.head(2).iter_rows(named=True)
+    ]
+    return f"Typical words are {', and '.join(described)}."
+
+
+def _of_labels(result: Result) -> str:
+    names = result.table["label"].drop_nulls().unique().sort()
+    labels = listing(map(quoted, names)) if len(names) <= 3 else f"the {len(names)} labels"
+    if result["separation"].is_empty():
+        return f"{TOO_LITTLE}: a comparison needs two labels, with two or more lines each."
+    row = result["separation"].row(0, named=True)
+    tested = result["regression"].filter(pl.col("term") != "intercept")["p_value"].drop_nulls()
+    numbers = (
+        f"{percent(row['cross_validated'])} of {counted(row['lines'], 'line')} are classified "
+        f"correctly in cross-validation, against {percent(row['baseline'])} by guessing"
+    )
+    if tested.is_empty():
+        return f"{TOO_LITTLE} whether contexts separate {labels}: {numbers}, but there is no test."
+    corrected = min(tested.sort()[0] * len(tested), 1.0)  # Bonferroni, over the map's dimensions
+    if corrected < _LEVEL and row["balanced"] > 1 / len(names):
+        return f"The contexts of {labels} differ ({p_value(corrected)}): {numbers}."
+    return f"No clear difference was found between the contexts of {labels}: {numbers}."

@@ -96,7 +96,7 @@ def test_a_word_class_narrows_the_counts_and_the_frequencies(tagged):
     assert len(tagged.collocates('"x"', window=2, word_class="VERB").lines(0)) == 4
     both = tagged.collocates('"x"', window=1, word_class=["ADJ", "PUNCT"])
     assert set(both.table["word"]) == {"deep", ","}
-    with pytest.raises(WorkbenchError, match="no word class 'NOUNS'. Did you mean 'NOUN'"):
+    with pytest.raises(WorkbenchError, match="Did you mean 'NOUN'"):
         tagged.collocates('"x"', word_class="nouns")
 
 

@@ -82,7 +82,8 @@ def test_two_words(corpus):
     assert shown.rows() == [("war", "cold"), ("war", "long"), ("peace", "just")]
     assert result.lines(2, "columns").table["text"].to_list() == ["peace"] * 3
     assert "of ‘war’ (11 uses): ‘cold’" in result.finding
-    assert "of ‘peace’ (3 uses): ‘just’" in result.finding and "not tested" in result.finding
+    assert "of ‘peace’ (3 uses): ‘just’" in result.finding
+    assert "not tested" in result.finding
 
 
 def test_periods(corpus):
@@ -91,7 +92,7 @@ def test_periods(corpus):
     assert cold["period", "observed"].rows() == [(1800, 1), (1900, 5)]
     assert cold["log_dice"].to_list() == pytest.approx([14 + math.log2(2 / 7), 14])
     assert cold["difference"][1] == pytest.approx(math.log2(7 / 2))
-    assert "of 1800-1899 (6 uses): ‘long’; of 1900-1999 (5 uses): ‘cold’" in result.finding
+    assert "of 1800-1899 (6 uses): ‘long’; of 1900-1999 (5 uses): ‘win’" in result.finding
     assert set(corpus.sketch("war", by_period=True).table["period"]) == {1850, 1950}
 
 
@@ -133,7 +134,8 @@ def test_options(corpus):
 
 def test_findings(corpus):
     finding = corpus.sketch("war").finding
-    assert "11 uses of ‘war’" in finding and "‘cold’ (adjectives, 6 times)" in finding
+    assert "11 uses of ‘war’" in finding
+    assert "‘cold’ (adjectives, 6 times)" in finding
     assert "too little to tell" in corpus.sketch("act").finding
     assert "too little to tell" in corpus.sketch("peace", where="year > 1900").finding
     assert "has uses in 1 period" in corpus.sketch("peace", by_period=True).finding

@@ -96,7 +96,7 @@ def test_shares_over_time(corpus):
 
 def test_a_saved_coding_is_corrected_and_its_shares_are_those_of_all_lines(workspace, corpus):
     first = usages(corpus, clusters=2, save_coding="senses").table.filter(cluster="1").head(5)
-    corpus.code_set("senses", first["hit", "cpos"], column="cluster", value="2")
+    corpus.code_set("senses", "cluster", "2", query=first["hit", "cpos"], overwrite=True)
     result = usages(corpus, coding="senses", label="cluster", periods=100, sample=20)
     assert result["labels"]["lines"].to_list() == [20, 20]
     assert result["periods"].filter(label="1")["lines"].to_list() == [15, 90]
@@ -108,7 +108,8 @@ def test_undated_lines_have_no_history(workspace, vectors):
     text = "loan debt coin bank rate loan coin | boat reed mud bank fish boat mud | " * 5
     corpus = add_corpus(workspace, "c", [("a", None, text + "old")], ("word",))
     result = usages(corpus)
-    assert "periods" not in result.names and "over_time" not in result["clusters"]
+    assert "periods" not in result.names
+    assert "over_time" not in result["clusters"]
     assert result["clusters"]["lines"].to_list() == [5, 5]
 
 
@@ -134,7 +135,7 @@ def test_the_finding_of_labels(corpus):
     assert apart["separation"]["cross_validated"][0] == 1
     assert "‘a’ and ‘b’ differ (p < 0.001): 100% of 200 lines" in apart.finding
     assert "against 55% by guessing" in apart.finding
-    alike = labelled(np.random.default_rng(0).choice(["a", "b"], 200))
+    alike = labelled(["ab"[line // 10 % 2] for line in range(200)])
     assert alike.finding.startswith("No clear difference")
     assert f"{alike['separation']['cross_validated'][0]:.0%} of 200" in alike.finding
     assert "too little to tell" in labelled(["a", "a", "a", "b"] + [None] * 196).finding

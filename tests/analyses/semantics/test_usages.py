@@ -109,7 +109,7 @@ def test_lines_that_are_not_coded_are_left_out_or_clustered(corpus):
     assert len(corpus.usages(ANY_NINE, **options)) == 30
     result = corpus.usages(ANY_NINE, clusters=3, **options)
     assert result.table["label"].count() == 30 < result.table["cluster"].count()
-    assert [figure.name for figure in result.figures] == ["usages", "cluster"]
+    assert [figure.name for figure in result.figures] == ["usages", "cluster", "periods"]
 
 
 def test_saving_never_changes_codes(workspace, corpus):

@@ -24,3 +24,21 @@ def test_a_built_model_has_one_word_for_both_and_only_annotated_texts(workspace)
     contexts = workspace.vectors_contexts("m", "n’t")
     assert contexts.table["context", "count"].row(0) == ("do", 2)
     assert len(contexts.lines(0)) == 2
+
+
+@pytest.mark.parametrize("preset", ["default", "contexts"])
+def test_without_lemmas_the_spellings_of_a_word_are_one(workspace, preset):
+    text = "Loue/love thy/ neighbour/ | love/ thy/ enemie/enemy | loue/love thy/ enemy/"
+    corpus = add_corpus(workspace, "c", [("a", 1600, text)], ("word", "norm"))
+    corpus.vectors_build("m", preset=preset, ranks="1-", weighting="count", dimensions=0)
+    words = dict(workspace.sql("SELECT word, frequency FROM m.words").rows())
+    assert (words["love"], words["enemy"], "loue" in words) == (3, 2, False)
+    assert len(workspace.vectors_contexts("m", "love").lines(0)) > 2
+
+
+def test_an_old_spelling_takes_the_modern_words_vector(workspace):
+    add_vectors(workspace, "m", {"love": [1, 0], "enemy": [0, 1]})
+    corpus = add_corpus(
+        workspace, "c", [("a", 1600, "loue/love x/ enemie/enemy " * 4)], ("word", "norm")
+    )
+    assert corpus.usages('"x"', vectors="m", window=1, min_items=1).table["items"].min() == 2

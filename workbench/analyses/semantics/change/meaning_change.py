@@ -232,8 +232,11 @@ def _can_pass(context: Context, text: DatedText, options: MeaningChange) -> bool
     """Whether the units can be arranged in enough ways for any word to be significant."""
     blocks = text.blocks
     ways = blocks.log_arrangements(np.flatnonzero(np.isin(blocks.groups, text.periods_of(EARLY))))
-    if ways < 1e-9:
-        context.note(confounded_note(options, "time"))
+    if ways < 1e-9 and options.held:
+        held = " and ".join(options.held)
+        context.note(
+            Caveat(confounded_note(options, "time"), f"{held} and time cannot be told apart")
+        )
     can_pass = bool(ways >= np.log(2 / FALSE_DISCOVERY_RATE))
     units = text.units_by_side(np.flatnonzero(text.documents))
     if can_pass and units.min() < FEWEST_UNITS:

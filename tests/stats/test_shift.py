@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+
+from workbench.stats.inference.design import Design
+from workbench.stats.inference.permutation import Blocks
+from workbench.stats.shift import Arrangements, Shifts
+
+
+def arrangements(periods, strata=None, permutations=99):
+    own = np.arange(len(periods))
+    design = Design(own, own * 0 if strata is None else strata, own)
+    return Arrangements.of(Blocks.of(design, periods), permutations, 1)
+
+
+@pytest.mark.parametrize(("periods", "strata"), [(2, 1), (2, 3), (4, 2)])
+def test_the_distance_is_the_slope_of_a_weighted_regression(periods, strata):
+    random = np.random.default_rng(periods + strata)
+    period, stratum = np.arange(30) % periods, random.integers(strata, size=30)
+    blocks = random.permutation(np.repeat(np.arange(30), random.integers(1, 40, 30)))
+    vectors = random.normal(size=(len(blocks), 5)).astype(np.float32)
+    means = np.array([vectors[blocks == block].mean(axis=0) for block in range(30)])
+    roots = np.sqrt(np.bincount(blocks) / (np.bincount(blocks) + 10))[:, None]
+    predictors = np.column_stack([period / (periods - 1), np.eye(strata)[stratum]])
+    slope = np.linalg.lstsq(predictors * roots, means * roots)[0][0]
+    found = arrangements(period, stratum).distances(blocks, vectors)
+    assert found[0] == pytest.approx(np.linalg.norm(slope), rel=1e-4)
+
+
+def test_a_word_that_only_became_commoner_has_the_distance_of_its_baseline():
+    random, test = np.random.default_rng(0), arrangements(np.arange(60) // 30)
+    blocks = np.repeat(np.arange(60), [1] * 8 + [0] * 22 + [10] * 30)
+    words = [random.normal(size=(len(blocks), 20)).astype(np.float32) for _ in range(100)]
+    shifts = Shifts.of(np.array([test.distances(blocks, vectors) for vectors in words]))
+    assert 0.95 < shifts.distance.mean() / shifts.baseline.mean() < 1.35
+
+
+def test_p_values_are_uniform_without_a_change_and_small_with_one():
+    random, test = np.random.default_rng(1), arrangements(np.arange(40) // 20)
+    blocks = np.repeat(np.arange(40), 5)
+    words = random.normal(size=(400, 200, 10)).astype(np.float32)
+    words[0, 100:, 0] += 1.5
+    shifts = Shifts.of(np.array([test.distances(blocks, vectors) for vectors in words]))
+    assert shifts.p_values[0] < 1e-4
+    assert shifts.change.argmax() == 0
+    assert 0.025 < (shifts.p_values[1:] < 0.05).mean() < 0.08
+
+
+def test_change_is_the_excess_times_its_share():
+    shifts = Shifts.of(np.array([[0.4, 0.1, 0.1], [0.1, 0.3, 0.1], [np.nan, 0.1, 0.1]]))
+    assert shifts.change == pytest.approx([0.3**2 / 0.4, -(0.1**2) / 0.2, np.nan], nan_ok=True)
+
+
+def test_strata_that_follow_time_leave_nothing_to_measure():
+    period = np.arange(10) // 5
+    vectors = np.random.default_rng(0).normal(size=(10, 3)).astype(np.float32)
+    assert np.isnan(arrangements(period, period).distances(np.arange(10), vectors)).all()

@@ -54,7 +54,7 @@ def frequency_finding(result: Result, options: "Frequency") -> Finding:
     trends = [_trend(result, curve) for curve in curves]
     tests = 1 if is_pair else sum(trend is not None for trend in trends)
     if tests > 1:
-        caveats.append(f"p is corrected for {tests} tests")
+        caveats.append(f"corrected for {tests} tests")
     curves = [
         replace(curve, trend=trend and replace(trend, p_value=min(trend.p_value * tests, 1)))
         for curve, trend in zip(curves, trends, strict=True)

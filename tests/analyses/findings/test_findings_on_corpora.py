@@ -153,3 +153,11 @@ def test_language_models(workspace, tmp_path):
     assert "their own neighbours" in similar.finding
     unmatched = corpus.similar('"gave"', model=model, top=4, unmatched=True).finding
     assert "match" not in unmatched
+
+
+def test_keywords_are_named_before_punctuation(workspace):
+    texts = ["x " * 60, "! " * 20 + "car " * 10 + "x " * 30]
+    documents = [(f"d{n}", 1880 + n, texts[n >= 20] + "x " * (n % 3)) for n in range(40)]
+    result = add_corpus(workspace, "c", documents).keywords(where="year >= 1900")
+    assert result.table["word"].head(2).to_list() == ["!", "car"]
+    assert "than in the rest, such as ‘car’. ‘car’ has" in result.finding

@@ -28,11 +28,15 @@ def keywords_finding(result: Result, options: "Keywords") -> Finding:
     more = significant.filter(pl.col("g2") > 0)
     less = significant.filter(pl.col("g2") < 0).reverse()
     leading, word = (more, "more") if more.height else (less, "less")
+    examples = _without_punctuation(leading)
+    named = led_by(examples["word"], leading.height)
+    if examples.head(3)["word"].to_list() != leading.head(3)["word"].to_list():
+        named = f", such as {first_words(examples['word'])}"
     claim = (
         f"{agreeing(leading.height, 'word is', 'words are')} significantly {word} frequent in "
-        f"{own} than in {other}{led_by(leading['word'], leading.height)}."
+        f"{own} than in {other}{named}."
     )
-    top = leading.row(0, named=True)
+    top = examples.row(0, named=True)
     detail = (
         f"{quoted(top['word'])} has {number(top['per_million'])} per million against "
         f"{number(top['reference_per_million'])}"
@@ -40,6 +44,13 @@ def keywords_finding(result: Result, options: "Keywords") -> Finding:
     if more.height and less.height:
         detail += (
             f", and {agreeing(less.height, 'word is', 'words are')} less frequent"
-            f"{', such as' if less.height > 2 else ':'} {first_words(less['word'], 2)}"
+            f"{', such as' if less.height > 2 else ':'} "
+            f"{first_words((_without_punctuation(less) if less.height > 2 else less)['word'], 2)}"
         )
     return Finding(claim, f"{detail}.", columns=_COLUMNS)
+
+
+def _without_punctuation(keywords: pl.DataFrame) -> pl.DataFrame:
+    """Unless there is nothing else."""
+    words = keywords.filter(pl.col("word").str.contains(r"\w"))
+    return words if words.height else keywords

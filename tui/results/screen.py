@@ -20,6 +20,7 @@ from workbench.output.figures import FIGURE_ENDINGS, save_figure
 from workbench.output.tables import TABLE_WRITERS, save_table
 from workbench.output.text import printable
 from workbench.query.concordance import Concordance
+from workbench.query.simple_search import STANDS_FOR
 from workbench.sessions.wording import command_line, python_call
 from workbench.store.designs import corpus_design
 
@@ -198,7 +199,9 @@ class ResultScreen(Screen[None]):
 
     def _show_table(self) -> None:
         rows = self.result.rows(self._table)
-        self._notes.say(" ".join(self.result.notes_after_finding(self._table)), self._analysis)
+        notes = self.result.notes_after_finding(self._table)
+        notes.sort(key=lambda note: STANDS_FOR in note)  # it is long, and only two lines are shown
+        self._notes.say(" ".join(notes), self._analysis)
         if isinstance(rows, Concordance):
             self.lines.values = {"corpus": rows.hits.corpus.name, "query": f"{STEP}lines"}
             self.lines.show(None, rows)

@@ -115,7 +115,10 @@ def _intervals(table: pl.DataFrame) -> dict[str, tuple[str, str]]:
 
 
 def reading_columns(table: pl.DataFrame, first: Sequence[str] = ()) -> list[Column]:
-    """All columns, beginning with those of `first` that have values. `table` sets the formats."""
+    """The columns, beginning with those of `first`. The table's values set their formats.
+
+    Where `first` names some, empty columns and intervals of no width are left out.
+    """
     whole, table = table, table.head(_EXAMINED_ROWS)
     intervals = _intervals(table)
     ends = {end for pair in intervals.values() for end in pair}
@@ -125,21 +128,18 @@ def reading_columns(table: pl.DataFrame, first: Sequence[str] = ()) -> list[Colu
 
     wanted = [name for name in first if name in table.columns and has_values(name)]
     columns: list[Column] = []
-    blank: list[Column] = []  # they tell nothing, and so come last
     for name in dict.fromkeys([*wanted, *table.columns]):
-        if name in ends:
+        if name in ends or (wanted and not has_values(name)):
             continue
         values, pair = table[name], intervals.get(name, ())
         number_format = None
         if _is_number(values):
             number_format = NumberFormat.of(name, values, [table[end] for end in pair])
         column = Column(name, printable(name), (name,), number_format, name in wanted)
-        (columns if has_values(name) or not wanted else blank).append(column)
-        if pair and (table.is_empty() or not table[pair[0]].equals(table[pair[1]])):
+        columns.append(column)
+        if pair and not (wanted and table.height and table[pair[0]].equals(table[pair[1]])):
             columns.append(replace(column, header="interval", sources=pair))
-        elif pair:
-            blank.append(Column(name, printable(f"{name} interval"), pair, number_format))
-    return [*columns, *blank]
+    return columns
 
 
 def fitted_widths(widths: Mapping[Column, int], room: int) -> dict[Column, int]:

@@ -172,7 +172,7 @@ def test_sql(workspace, query, finding):
 
 def test_frequency_of_lines_without_sizes_claims_no_change(load):
     rows = [f"{year},we,shall,go {n}" for year, hits in ((1800, 2), (1900, 9)) for n in range(hits)]
-    load({"lines.csv": "\n".join(["Date,ContextBefore,Hit,ContextAfter", *rows])})
+    load({"lines.csv": "\n".join(["year,left,hit,right", *rows])})
     result = load.workspace.corpus("c").frequency("<hit/>", periods=100)
     assert result.table["hits"].to_list() == [2, 9]
     assert result.finding.startswith("11 hits lie in 2 periods, and 1900-1999 has the most: 9.")

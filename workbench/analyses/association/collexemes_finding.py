@@ -112,7 +112,8 @@ def _distinctive(
 ) -> Finding:
     words = table["word"].n_unique()
     if found.is_empty():
-        claim = f"Of {counted(words, 'word')}, none is significantly distinctive of a group."
+        kind = "period" if options.by_period or options.periods else "group"
+        claim = f"Of {counted(words, 'word')}, none is significantly distinctive of a {kind}."
         return replace(finding, claim=claim)
     if options.against:  # the groups are queries
         names = {query: query_name(query) for query in found["group"].unique()}

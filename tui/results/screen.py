@@ -18,7 +18,6 @@ from workbench.engine.context import STEP, Context
 from workbench.engine.running import execute
 from workbench.output.figures import FIGURE_ENDINGS, save_figure
 from workbench.output.tables import TABLE_WRITERS, save_table
-from workbench.output.text import printable
 from workbench.query.concordance import Concordance
 from workbench.query.simple_search import STANDS_FOR
 from workbench.sessions.wording import command_line, python_call
@@ -35,6 +34,7 @@ from ..views.advice import Advice, worded
 from ..views.plot import PlotView, pages
 from ..views.status import Activity, Plain
 from ..views.table import TableView
+from .corpus_line import PickingPlot, line_of
 
 _LAYOUTS = ("both", "figure", "table")
 _HEADING_KEYS = (
@@ -45,7 +45,6 @@ _HEADING_KEYS = (
     ("p", "plot", "Save"),
     ("b", "notes", "Notes"),
 )
-_SHOWN_BEFORE = 65  # characters before a hit, so that it lies within the two lines in view
 
 
 @dataclass
@@ -111,16 +110,6 @@ def show_copyable(
     screen.app.push_screen(Notice("Copied, if your terminal allows it", text))
 
 
-def _line_of(row: dict[str, Any] | None) -> Text:
-    """The row's line of the corpus with the hit marked, if it has one."""
-    if not row or not all(isinstance(row.get(name), str) for name in ("before", "text", "after")):
-        return Text()
-    before, hit, after = (printable(row[name]) for name in ("before", "text", "after"))
-    if len(before) > _SHOWN_BEFORE:
-        before = f"…{before[-_SHOWN_BEFORE:]}"
-    return Text.assemble(f"{before} ".lstrip(), (hit, "bold reverse"), f" {after}")
-
-
 class ResultScreen(Screen[None]):
     DEFAULT_CSS = """
     ResultScreen .heading { height: 1; background: $panel; }
@@ -164,7 +153,7 @@ class ResultScreen(Screen[None]):
         self._page = 0
         # A table with a plot in each row shows more of them than the figure has room for.
         self._layout_name = "table" if "plot" in result.first_columns(self._table) else "both"
-        self.plot, self.table = PlotView(), TableView(state.jobs)
+        self.plot, self.table = PickingPlot(), TableView(state.jobs)
         self.lines = CodingPanel(state, self._search_lines)
         self._tabs = Tabs(
             *(Tab(name, id=f"table-{number}") for number, name in enumerate(self._names))
@@ -268,10 +257,11 @@ class ResultScreen(Screen[None]):
 
     def on_paged_view_moved(self) -> None:
         self._activity.tick(self.table.position if self.table.display else "")
-        self._show_line(self.table.current if self.table.display else None)
+        if not self.plot.has_focus:
+            self._show_line(self.table.current if self.table.display else None)
 
     def _show_line(self, row: dict[str, Any] | None) -> None:
-        line = _line_of(row)
+        line = line_of(row)
         if line or not self._line.has_class("-empty"):
             self._line.say(line)
 
@@ -284,6 +274,11 @@ class ResultScreen(Screen[None]):
                     f"Row {event.row + 1}", "\n".join(f"{n}: {v}" for n, v in event.values.items())
                 )
             )
+
+    def on_picking_plot_picked(self, event: PickingPlot.Picked) -> None:
+        rows = self.result.rows(event.table)
+        if "before" in rows.page(0, 0):
+            self._show_line(next(iter(rows.page(event.row, 1).to_dicts()), None))
 
     def on_plot_view_opened(self, event: PlotView.Opened) -> None:
         open_lines(self, self.state.jobs, self.result, event.table, event.row)

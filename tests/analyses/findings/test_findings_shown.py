@@ -4,6 +4,7 @@ import polars as pl
 
 from tests.changing_corpus import FORMS, SLOT, add_changing
 from tests.tui.driving import driven, using
+from workbench.core.figure import Figure, Layer, Panel
 from workbench.core.finding import Finding
 from workbench.core.result import Result
 from workbench.output.reading import reading_table
@@ -76,6 +77,19 @@ async def test_the_hit_stays_in_view_and_its_line_is_shown_in_full(workspace):
         await show(user, Result({"lines": pl.DataFrame(line)}, find=lambda: finding))
         assert "[red]It stays text." in user.screen
         assert squeezed(user.screen).count("near [b]hit") == 2
+
+
+@driven
+async def test_the_line_of_the_point_under_the_cursor_is_shown(workspace):
+    lines = pl.DataFrame({"before": ["a", "b"], "text": ["one", "two"], "after": ["x", "y"]})
+    layer = Layer(kind="points", x=[0, 1], y=[0, 1], table="lines", rows=[0, 1])
+    figure = Figure(name="map", title="", panels=[Panel(layers=[layer])])
+    async with using(workspace) as user:
+        await show(user, Result({"lines": lines}, [figure]))
+        await user.press("z")
+        assert "a one x" in user.screen
+        await user.press("right")
+        assert "b two y" in user.screen
 
 
 def test_a_pipe_gets_the_main_table_and_no_finding(workspace, cli):

@@ -85,9 +85,10 @@ def _without_small_ends(context: Context, line: Timeline) -> Timeline:
                 f"The period {line.periods.labels()[end]} has only "
                 f"{counted(counts[end], 'document')}, and was joined to its neighbour."
             )
-    return line.regrouped(
-        Periods(line.periods.first[starts], line.periods.last[np.roll(starts, -1)])
-    )
+    joined = Periods(line.periods.first[starts], line.periods.last[np.roll(starts, -1)])
+    context.period_ends.clear()
+    context.period_ends.update(zip(joined.first.tolist(), joined.last.tolist(), strict=True))
+    return line.regrouped(joined)
 
 
 def side_by_side(

@@ -42,6 +42,12 @@ def test_messages_name_fields_and_commands_and_leave_quoted_text():
     assert worded("Use `workbench corpus redate c --date-column FIELD`.") == (
         "Use “corpus redate” (ctrl+p, with “Column with the dates”)."
     )
+    assert worded("Add --yes to do so. Or: workbench code export c k -o a.csv", "code remove") == (
+        "Tick “I am sure” to do so. Or: “code export” (ctrl+p, with “Save as” a.csv)"
+    )
+    assert worded("See `workbench corpus show c --table fields`.") == (
+        "See the table fields of “corpus show” (ctrl+p)."
+    )
     for text in ["No token is '--where'.", "He said--well--no.", 'Nothing matches "QUERY".']:
         assert worded(text, "search") == text
 

@@ -13,49 +13,66 @@ from workbench.core.step import Option
 from .status import Plain
 
 # The command line's own options, which are no field of any form.
-_KEYS = {
-    "--plot": "the key p",
-    "--output": "the key e",
-    "--table": "the key ]",
-    "--session": "the Session tab (F5)",
+_OWN_FLAGS = {
+    "--plot": "a figure",
+    "--query-file": "a query file (ctrl+o)",
+    "--session": "a session",
+    "--table": "the table",
+    "-o": "“Save as”",
 }
-_FLAG = r"(?<![‘\w'\"-])--[a-z]+(?:-[a-z]+)*(?![\w-])"
+_PLACES = {"demo": "the key d in Corpora (F2)", "sql": "the SQL tab (F4)"}
+# Not inside a word or quotes, where it is the user's text, nor the flag of Apple's installer.
+_FLAG = r"(?<![‘\w'\"-])(?<!xcode-select )(?:--[a-z]+(?:-[a-z]+)*|-o(?= \w))(?![\w-])"
 _METAVAR = r"(?: [A-Z]+(?:[=,.][A-Z.]+)*\b)?"
-_POSITIONAL = r"(?<![\w'\"])(?:QUERY|CORPUS)\b"
+_POSITIONAL = r"(?<![‘\w'\"-])(?:QUERY|CORPUS)\b"
 
 
 @cache
 def _pattern() -> re.Pattern[str]:
-    names = "|".join(map(re.escape, sorted(commands(), key=len, reverse=True)))
-    call = rf"`(?:workbench )?(?P<command>{names})\b(?P<arguments>[^`]*)`"
-    return re.compile(rf"{call}|(?P<flag>{_FLAG})(?P<metavar>{_METAVAR})|(?P<name>{_POSITIONAL})")
+    """A command stands in backticks, or from a colon to the end of the line."""
+    names = "|".join(map(re.escape, sorted({*commands(), *_PLACES}, key=len, reverse=True)))
+    opening = r"(?:(?P<tick>`)(?:workbench )?|(?<=: )workbench )"
+    call = rf"{opening}(?P<command>{names})\b(?P<arguments>(?(tick)[^`]*|.*))(?(tick)`)"
+    flag = rf"(?P<add>\bAdd )?(?P<flag>{_FLAG})(?P<metavar>{_METAVAR})"
+    return re.compile(rf"{call}|{flag}|(?P<name>{_POSITIONAL})")
 
 
 def _options_of(command: str | None) -> Sequence[Option]:
     return commands()[command].parameters.options() if command in commands() else ()
 
 
+def _command_worded(name: str, arguments: str) -> str:
+    if name in _PLACES:
+        return f"{_PLACES[name]}{arguments}"
+    settings = re.search(rf"{_FLAG}.*", arguments)
+    if not settings:
+        return f"“{name}” (ctrl+p)"
+    if settings[0].startswith("--table"):
+        return f"{worded(settings[0], name)} of “{name}” (ctrl+p)"
+    return f"“{name}” (ctrl+p, with {worded(settings[0], name)})"
+
+
 def worded(text: str, command: str | None = None, options: Sequence[Option] = ()) -> str:
     """The text with the fields' labels. They are those of `options`, or of the command's form."""
 
-    def field(flag: str, metavar: str = "") -> str:
-        own = [each.label for each in options or _options_of(command) if each.flag == flag]
-        if not own and flag in _KEYS:
-            return _KEYS[flag]
-        return f"“{own[0] if own else label_of(flag[2:].replace('-', '_'), metavar)}”"
+    def field(flag: str, metavar: str = "", add: str = "") -> str:
+        known = {each.flag: each for each in options or _options_of(command)}
+        if flag in known:
+            return f"{'Tick ' if add and known[flag].switch else add}“{known[flag].label}”"
+        if flag in _OWN_FLAGS:
+            return add + _OWN_FLAGS[flag]
+        if flag.startswith("--no-") and (switch := flag.replace("--no-", "--")) in known:
+            return f"{add}“{known[switch].label}” unticked"
+        return f"{add}“{label_of(flag[2:].replace('-', '_'), metavar)}”"
 
     def replacement(found: re.Match[str]) -> str:
-        if name := found["command"]:
-            settings = re.search(rf"{_FLAG}.*", found["arguments"])
-            fields = f", with {worded(settings[0], name)}" if settings else ""
-            return f"“{name}” (ctrl+p{fields})"
+        if found["command"]:
+            return _command_worded(found["command"], found["arguments"])
         if found["flag"]:
-            return field(found["flag"], found["metavar"].strip())
+            return field(found["flag"], found["metavar"].strip(), found["add"] or "")
         return field(f"--{found['name'].lower()}")
 
-    return _pattern().sub(
-        replacement, text.replace("`workbench demo`", "the key d in Corpora (F2)")
-    )
+    return _pattern().sub(replacement, text)
 
 
 class Advice(Plain):

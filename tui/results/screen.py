@@ -218,6 +218,9 @@ class ResultScreen(Screen[None]):
         self._tabs.display = shows_tables and len(self._names) > 1
         self.table.display = shows_tables and not is_concordance
         self.lines.display = shows_tables and is_concordance
+        # The figure gets the lines that a short table does not need.
+        length = self.result.rows(self._table).known_length() if self.plot.display else None
+        self.table.styles.max_height = None if length is None else max(length, 1) + 1
         if not shows_tables:
             self.set_focus(self.plot)
         else:

@@ -30,8 +30,8 @@ def test_a_curve_is_told_in_the_unit_of_its_figure(workspace):
     )
     assert "late_per_million" in result.first_columns("curves")
     assert result.finding == (
-        f"The rate of ‘it’ rises from 0 to {number(row['late_per_million'])} a million, fastest in "
-        "{midpoint:.0f} (95% CI {midpoint_low:.0f} to {midpoint_high:.0f}).".format(**row)
+        f"The rate of ‘it’ rises from 0 to {number(row['late_per_million'])} per million, fastest "
+        "in {midpoint:.0f} (95% CI {midpoint_low:.0f} to {midpoint_high:.0f}).".format(**row)
     )
 
 

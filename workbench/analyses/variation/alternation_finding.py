@@ -26,7 +26,7 @@ LEVEL = 0.05
 _DECADE = 10
 _MOST_OUTCOMES = 2  # that the finding has room for
 _COLUMNS = {
-    "terms": ["term", "estimate", "odds_ratio", "p_value"],
+    "terms": ["term", "odds_ratio", "p_value"],
     "random": ["grouping", "kind", "term", "level", "estimate"],
     "tests": ["term", "chi_square", "degrees_of_freedom", "p_value"],
     "fit": ["aic", "c", "held_out_c", "held_out_accuracy", "baseline"],

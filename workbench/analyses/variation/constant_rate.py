@@ -165,12 +165,14 @@ def _figure(found: list[Counted], test: ConstantRate, share_of: str) -> Figure:
             stretches = (series.years - series.years[0]) / (series.span + 1) * _MOST_POINTS
             pools = np.unique(stretches.astype(int), return_inverse=True)[1]
         counts, sizes = np.bincount(pools, series.counts), np.bincount(pools, series.sizes)
-        dates = (np.bincount(pools, series.years * series.sizes) / sizes).tolist()
+        dates = np.bincount(pools, series.years * series.sizes) / sizes
         years = np.linspace(series.years[0], series.years[-1], _CURVE_POINTS)
         own = test.own_levels[number] + test.slopes[number].value * (years - test.centre)
         common = test.common_levels[number] + test.common_slope.value * (years - test.centre)
-        observed = (counts / sizes, np.log((counts + 0.5) / (sizes - counts + 0.5)))
-        for layers, points, scale in zip(
+        both = (counts > 0) & (counts < sizes)  # a share of 0 or 1 has no logit
+        odds = counts[both] / (sizes - counts)[both]
+        observed = ((dates, counts / sizes), (dates[both], np.log(odds)))
+        for layers, (x, y), scale in zip(
             (shares, logits), observed, (inverse_logit, np.asarray), strict=True
         ):
             line = Layer(kind="line", x=years.tolist(), y=[], markers=False)
@@ -180,11 +182,11 @@ def _figure(found: list[Counted], test: ConstantRate, share_of: str) -> Figure:
                 ),
                 Layer(
                     kind="points",
-                    x=dates,
-                    y=points.tolist(),
+                    x=x.tolist(),
+                    y=y.tolist(),
                     label=name,
                     table="contexts",
-                    rows=[number] * len(dates),
+                    rows=[number] * len(x),
                 ),
                 line.model_copy(update={"y": scale(own).tolist(), "label": name}),
             ]

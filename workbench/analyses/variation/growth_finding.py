@@ -108,7 +108,7 @@ def _one_curve(row: Row, result: Result, options: "Growth") -> Finding:
         levels = f"{percent(row['early_rate'])} to {percent(row['late_rate'])}"
     else:
         levels = (
-            f"{number(row['early_per_million'])} to {number(row['late_per_million'])} a million"
+            f"{number(row['early_per_million'])} to {number(row['late_per_million'])} per million"
         )
     when = "{midpoint:.0f} (95% CI {midpoint_low:.0f} to {midpoint_high:.0f})".format(**row)
     return Finding(f"The {subject} {verb} from {levels}, fastest in {when}.")

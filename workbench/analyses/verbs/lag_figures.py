@@ -55,7 +55,7 @@ def _curves_figure(
                 layers += band_layers(tables["fitted"].slice(first, len(dates)), dates, 1e6, voice)
         title = row["lemma"]
         if row["lag"] is not None:
-            title += ": lag {lag:.0f} years ({lag_low:.0f} to {lag_high:.0f})".format(**row)
+            title += "\nlag {lag:.0f} years ({lag_low:.0f} to {lag_high:.0f})".format(**row)
         panels.append(
             Panel(
                 layers=layers,

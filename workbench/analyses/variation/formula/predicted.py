@@ -211,7 +211,8 @@ def predicted_figure(frame: ModelFrame, layout: Layout, table: pl.DataFrame) -> 
             share += f", against {frame.outcome.names[0]}"
         panel = Panel(layers=layers, x_label=layout.axis or "", y_label=share, from_zero=True)
         if not layout.axis:
-            panel.x_ticks = own["level"].to_list()
+            panel.x_label = ", ".join(map(shown_name, layout.split))
+            panel.x_ticks = [level.split("=", 1)[-1] for level in own["level"]]
         elif layout.split:
             panel.title = own["level"][0].replace("=", ": ")
         panels.append(panel)

@@ -187,6 +187,10 @@ class FormulaBuilder(ListDialog[str]):
         if (name,) in self._model.fixed:
             self._model.toggle_fixed((name,))
 
+    def narrow(self, typed: str) -> None:
+        """A tick empties the line, perhaps before the last change to it has been reported."""
+        super().narrow(self.line.value)
+
     def entry(self, choice: Choice) -> Text:
         mark = "✓" if self._entries[choice[0]].is_ticked else " "
         return Text(f"[{mark}] ") + super().entry(choice)

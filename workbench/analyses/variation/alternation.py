@@ -33,7 +33,7 @@ class Alternation(QueryOrTableOptions, PeriodOptions, DesignOptions):
     the data of the model, with one row for each hit.
     """
 
-    main_options = ("variant", "formula", "where")
+    main_options = ("variant", "query", "formula", "where")
     not_offered = ("slot", "attribute")
     mended_faults: ClassVar[tuple[str, ...]] = (
         "A field or code of decimals, or of numbers with an NA, was taken as categories.",

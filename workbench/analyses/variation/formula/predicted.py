@@ -182,7 +182,7 @@ def predicted_figure(frame: ModelFrame, layout: Layout, table: pl.DataFrame) -> 
             own[name].to_list() for name in ("probability", "low", "high", "average")
         )
         seen = own.with_columns(_x=pl.Series(x)).drop_nulls("observed")
-        label = "predicted for a typical group" if frame.groups else "predicted"
+        label = "predicted: typical group" if frame.groups else "predicted"
         layers = [
             Layer(
                 kind="points",
@@ -199,12 +199,12 @@ def predicted_figure(frame: ModelFrame, layout: Layout, table: pl.DataFrame) -> 
                 y=y,
                 low=low,
                 high=high,
-                label=f"{label}, with 95% interval",
+                label=label,
                 markers=len(x) == 1,
             ),
         ]
         if frame.groups and layout.axis:
-            label = "predicted average of all groups"
+            label = "predicted: average"
             layers.append(Layer(kind="line", x=x, y=average, label=label, markers=False))
         share = f"share of {frame.outcome.label(own['outcome'][0])}"
         if len(frame.outcome.names) > 2:
@@ -217,5 +217,5 @@ def predicted_figure(frame: ModelFrame, layout: Layout, table: pl.DataFrame) -> 
             panel.title = own["level"][0].replace("=", ": ")
         panels.append(panel)
     columns = 2 if len(panels) < 5 else 3
-    title = "Predicted and observed shares"
+    title = "Observed shares, and predictions with 95% intervals"
     return Figure(name="predicted", title=title, panels=panels, columns=columns, shared_axes=True)

@@ -196,6 +196,7 @@ def test_a_groups_own_effect_does_not_help_to_predict_it_when_it_is_held_out(wor
         ("y ~ ns(length, 9)", "below the number of different values"),
         ("y ~ ns(year, knots = 3)", r"Write .* as ns\(year, df = 3\)"),
         ("y ~ relevel(genre, 'verse')", "no value of genre 'verse'"),
+        ("y ~ dirty", r"dirty looks like numbers, but 'about 8'.*factor\(dirty\)"),
         ("y ~ same", "the same same"),
         ("y ~ year + (1 | same)", "cannot be a random effect"),
         ("y ~ year + (1 | id)", "1,500 effects for 1,500 hits"),
@@ -210,6 +211,7 @@ def test_a_model_that_cannot_be_fitted_says_why(workspace, formula, message):
     data = choices().with_columns(
         rare=pl.when(y=1, length=1).then(pl.lit("yes")).otherwise(pl.lit("no")),
         telling=pl.col("y") * 10 + pl.col("length"),
+        dirty=pl.col("length").cast(pl.String).replace("8", "about 8"),
         same=pl.lit("x"),
         id=number,
     )
@@ -258,6 +260,28 @@ def test_a_table_as_people_save_it(workspace, tmp_path):
     assert result.table["estimate"].to_list() == pytest.approx(clean["estimate"], abs=1e-5)
     assert "Left out: 2 rows with no word length or genre." in result.notes
     assert result.lines(3).table.height == data.filter(genre="talk").height
+
+
+def test_values_that_differ_only_in_case_are_pointed_out(workspace):
+    genre = pl.when(length=1, genre="talk").then(pl.lit("Talk")).otherwise("genre")
+    result = workspace.alternation(data=choices().with_columns(genre=genre), formula="y ~ genre")
+    assert "‘Talk’ and ‘talk’ count as two values" in result.finding
+
+
+def test_an_attribute_of_a_region_is_a_term_and_a_grouping(workspace, tmp_path):
+    data, lines = choices(600), []
+    for (author,), own in data.group_by("author", maintain_order=True):
+        lines.append(f'<text id="{author}" year="{own["year"][0]}">')
+        for y, pronoun, verb in own.select("y", "pronoun", "verb").rows():
+            lines += [f'<u who="{verb}" sex="{pronoun}">', "<s>", "ab"[y], "</s>", "</u>"]
+        lines.append("</text>")
+    (tmp_path / "talk.vrt").write_text("\n".join(lines), encoding="utf-8")
+    workspace.import_corpus("talk", tmp_path / "talk.vrt", model="none")
+    found = workspace.corpus("talk").alternation(
+        variant={"a": '"a"', "b": '"b"'}, formula="variant ~ u_sex + (1 | u_who) + (1 | document)"
+    )
+    wanted = workspace.alternation(data=data, formula="y ~ pronoun + (1 | verb) + (1 | author)")
+    assert found.table["estimate"].to_list() == pytest.approx(wanted.table["estimate"], abs=1e-4)
 
 
 def test_a_session_holds_the_table_and_reruns(workspace, tmp_path):

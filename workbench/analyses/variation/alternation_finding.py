@@ -24,6 +24,7 @@ from workbench.stats.inference.discovery import benjamini_hochberg
 
 LEVEL = 0.05
 _DECADE = 10
+_TURN = 0.05  # a curve that goes so far beyond both its ends is said to turn
 _MOST_OUTCOMES = 2  # that the finding has room for
 _COLUMNS = {
     "terms": ["term", "odds_ratio", "p_value"],
@@ -107,9 +108,16 @@ def _over_time(result: Result, model: Described, rows: pl.DataFrame, choice: str
     predicted = result["predicted"].filter(outcome=model.outcome)
     curves = predicted.partition_by("level", maintain_order=True)
     curve = max(curves, key=lambda own: own["hits"].sum())
-    start, end = (
-        f"{percent(curve['probability'][n])} in {curve[str(model.time)][n]:.0f}" for n in (0, -1)
-    )
+    shares = curve["probability"].to_numpy()
+
+    def at(place: int) -> str:
+        return f"{percent(shares[place])} in {curve[str(model.time)][place]:.0f}"
+
+    start, end = at(0), at(-1)
+    if shares.max() > max(shares[0], shares[-1]) + _TURN:
+        start += f" up to {at(int(shares.argmax()))}, and"
+    elif shares.min() < min(shares[0], shares[-1]) - _TURN:
+        start += f" down to {at(int(shares.argmin()))}, and"
     where = f" for {curve['level'][0]}" if len(curves) > 1 else ""
     return (
         f"The choice of {choice} changes over time ({p_value(model.time_p_value)}): its predicted "

@@ -1,5 +1,7 @@
 """Running `alternation --formula`, and the lines behind each row of its tables."""
 
+import unicodedata
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -31,6 +33,7 @@ from workbench.analyses.variation.formula.variables import Categories, check_fun
 from workbench.analyses.variation.terms import drawn_steps, terms_figure, terms_table
 from workbench.core.arrays import distinct
 from workbench.core.finding import Caveat
+from workbench.core.phrases import quoted
 from workbench.core.result import LineSource, Result, Row
 from workbench.core.rows import Rows
 from workbench.core.wording import counted
@@ -121,6 +124,19 @@ def _note_coding(context: Context, frame: ModelFrame, contrasts: list[Contrast])
     for node, found in frame.variables.items():
         if isinstance(found, Categories):
             context.note(f"The values of {shown_name(node)} are set against '{found.levels[0]}'.")
+            _note_near_duplicates(context, shown_name(node), found.levels)
+    _note_near_duplicates(context, frame.outcome.column, frame.outcome.names)
+
+
+def _note_near_duplicates(context: Context, name: str, levels: Sequence[str]) -> None:
+    """They may be slips of the keyboard, or codes that really differ. As in R, they stay apart."""
+    first_spellings: dict[str, str] = {}
+    for level in levels:
+        key = unicodedata.normalize("NFKC", level).casefold().rstrip(".")
+        if (other := first_spellings.setdefault(key, level)) != level:
+            both = f"{quoted(other)} and {quoted(level)}"
+            note = f"{name} has both {both}. If they are one value, spell them alike."
+            context.note(Caveat(note, f"{both} count as two values"))
 
 
 def _note_design(context: Context, frame: ModelFrame, seen: Observations) -> None:

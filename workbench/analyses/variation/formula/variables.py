@@ -14,6 +14,8 @@ from workbench.formats.metadata.field_types import typed_field
 from workbench.stats.mixed.bases import b_spline, natural_spline, polynomial
 
 MOST_BASIS_COLUMNS = 12
+_LIKE_A_NUMBER = r"^[-+−]?[\d.,\s]+$"
+_FEWEST_NUMBERS = 5
 _OPERATORS: dict[str, Callable[[Floats, Floats], Floats]] = {
     "+": np.add,
     "-": np.subtract,
@@ -54,6 +56,8 @@ Variable = Categories | Floats  # numbers have a row for each row, and one or mo
 def variable(node: Node, data: pl.DataFrame) -> Variable:
     """`data` has a value in every cell."""
     is_text = node.is_column and not data[str(node)].dtype.is_numeric()
+    if is_text:
+        _refuse_damaged_numbers(data[str(node)])
     if is_text or (node.kind == "call" and node.value in _CATEGORIES):
         return categories(node, data)
     if node.kind != "call" or node.value not in _BASES:
@@ -68,6 +72,21 @@ def variable(node: Node, data: pl.DataFrame) -> Variable:
             f"below the number of different values, which is {len(np.unique(values)):,}."
         )
     return basis(values, int(given))
+
+
+def _refuse_damaged_numbers(column: pl.Series) -> None:
+    """One stray word would otherwise turn a column of numbers into dozens of categories."""
+    if column.dtype != pl.String:
+        return
+    values = column.unique(maintain_order=True)
+    looks_numeric = values.str.contains(_LIKE_A_NUMBER)
+    most_are_numbers = looks_numeric.sum() >= max(_FEWEST_NUMBERS, 0.75 * len(values))
+    if most_are_numbers and not typed_field(values).dtype.is_numeric():
+        odd = values.filter(~looks_numeric)
+        raise WorkbenchError(
+            f"{column.name} looks like numbers, but '{(odd if len(odd) else values)[0]}' cannot be "
+            f"read as one. Write plain numbers, or factor({column.name}) for categories."
+        )
 
 
 def categories(node: Node, data: pl.DataFrame) -> Categories:

@@ -9,7 +9,7 @@ from workbench.engine.context import STEP
 from workbench.engine.fillers import default_attribute
 from workbench.query.values import quoted
 from workbench.store.corpus import StoredCorpus
-from workbench.store.lines import works_on
+from workbench.store.lines import holds_lines, works_on
 
 from .messages import ChooseAnalysis
 from .state import AppState
@@ -96,7 +96,8 @@ def next_steps(state: AppState, request: ChooseAnalysis) -> list[Offer]:
         offers.insert(
             2, Offer("passive-lag of all", "The same, for all new verbs.", "passive-lag", values)
         )
-    if row_query and (word := _row_word(request)) and _has_hits(request):
+    has_texts = stored is not None and not holds_lines(stored)
+    if has_texts and row_query and (word := _row_word(request)) and _has_hits(request):
         alone = {name: given[name] for name in ("corpus", "where") if name in given}
         summary = "The word in this row, wherever it occurs."
         offers += [

@@ -90,3 +90,13 @@ async def test_after_a_restart_the_query_has_its_lines(workspace, small):
     async with using(workspace) as user:
         await user.press("enter")
         assert "3 hits" in user.screen
+
+
+@driven
+async def test_the_lines_of_another_tool_open_by_themselves(workspace, tmp_path):
+    sheet = tmp_path / "lines.csv"
+    sheet.write_text("year,left,hit,right\n1850,he made,his way,in\n1900,on,her way,out\n")
+    workspace.import_corpus("lines", sheet, model="none")
+    async with using(workspace) as user:
+        assert "<hit/>" in user.screen
+        assert "2 hits" in user.screen

@@ -102,6 +102,7 @@ class Form(ModalScreen[None]):
             candidates[0].control.focus()
         else:
             self._help.say(self._about)
+        self._more.collapsed = self._faulty not in self._folded
         self._show_keys()
 
     @property
@@ -131,7 +132,7 @@ class Form(ModalScreen[None]):
             await self._unfolded.mount_all(self._folded)
         self._show_keys()
         if self._faulty and self._faulty.is_mounted:
-            self.call_after_refresh(self._faulty.scroll_visible, animate=False)
+            self.call_after_refresh(self._faulty.control.focus)
 
     def on_input_changed(self, event: Input.Changed) -> None:
         if event.input.has_focus and self.values != self.draft:
@@ -184,7 +185,7 @@ class Form(ModalScreen[None]):
         """Show a message in place of the help, and unfold the options if it names one of them."""
         text = self._worded(text)
         self._fault.say(text)
-        self._help.display = not text
+        self.set_class(bool(text), "-faulty")
         named = [field for field in self.fields.values() if f"“{field.option.label}”" in text]
         self._faulty = min(named, key=lambda f: text.index(f"“{f.option.label}”"), default=None)
         if self._faulty in self._folded and self.is_mounted:

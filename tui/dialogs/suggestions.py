@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
+from importlib.metadata import entry_points
 from typing import Any
 
 import numpy as np
@@ -41,11 +42,18 @@ _WIDTHS = {1: "each year", 5: "five years", 10: "decades", 25: "25 years", 50: "
 _WIDTHS |= {100: "centuries"}
 _EXAMPLES = 4
 # Options whose name does not say what they take, by the first word of their command.
-_SESSION_OPTIONS: dict[str, Pick] = dict.fromkeys(["a", "b", "name"], "session")
 _OWN_PICKS: dict[str, dict[str, Pick]] = {
-    "session": _SESSION_OPTIONS,
+    "corpus": {"model": "tagger"},
+    "import": {"model": "tagger"},
+    "session": dict.fromkeys(["a", "b", "name"], "session"),
     "vectors": {"model": "model", "tag": "word_class"},
 }
+
+
+def _taggers() -> list[Choice]:
+    """The installed spaCy models. Asking spaCy itself would take seconds."""
+    installed = sorted({each.name for each in entry_points(group="spacy_models")})
+    return [*((name, "") for name in installed), ("none", "only split the text into words")]
 
 
 def _slots_of(query: str) -> list[str]:
@@ -90,6 +98,7 @@ class Suggestions:
             "steps": self._step_names,
             "subcorpus": self._subcorpora,
             "subcorpus_name": self._subcorpora,
+            "tagger": _taggers,
             "unit": lambda: [(DOCUMENT, "each text counts by itself"), *self._fields()],
             "word_class": lambda: self._tags("upos"),
             "word_classes": lambda: self._tags("upos"),

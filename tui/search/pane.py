@@ -206,6 +206,8 @@ class SearchPane(Vertical):
         if not self.panel.view.length:
             return None
         hit = self.panel.current_hit()
+        if not hit.slots and hit.end[0] > hit.start[0]:
+            return None
         return {"word": hit.corpus.texts(default_attribute(hit.corpus, None), hit.slot())[0]}
 
     def action_plot(self) -> None:

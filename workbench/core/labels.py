@@ -32,6 +32,7 @@ Pick = Literal[
     "steps",
     "subcorpus",  # a condition on documents, which is built from their fields' values
     "subcorpus_name",  # a saved one
+    "tagger",  # a spaCy model
     "unit",
     "word_class",
     "word_classes",

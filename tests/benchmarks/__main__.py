@@ -4,6 +4,7 @@ A benchmark is a module bench_NAME.py whose `run(bench)` yields rows of `harness
 """
 
 import argparse
+import compileall
 import importlib
 import subprocess
 import sys
@@ -11,11 +12,12 @@ import tempfile
 from pathlib import Path
 
 from tests.benchmarks.harness import Bench
+from tests.corpora import ROOT
 
 NAMES = sorted(
     path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py")
 )
-ONLY_BY_NAME = {"scale"}  # needs 10 GB of disk
+ONLY_BY_NAME = {"earlier", "manatee", "scale", "startup"}  # 497M tokens need 25 GB of disk
 
 
 def figure(value, unit):
@@ -50,6 +52,8 @@ def main():
     arguments = parser.parse_args()
     if set(arguments.names) - set(NAMES):
         parser.error(f"choose from {', '.join(NAMES)}")
+    for package in ("workbench", "tui"):  # as pip does, or each new process would compile them
+        compileall.compile_dir(ROOT / package, quiet=1)
     if len(arguments.names) == 1:
         return table(arguments.names[0], Bench(arguments.folder))
     # One process each, so that none inherits another's memory or warm caches.

@@ -1,9 +1,8 @@
-"""Import and every analysis at 55M and at 497M tokens, each as a new process."""
+"""Import and every analysis at 97M and at 497M tokens, each as a new process."""
 
-from tests.benchmarks.harness import Measure
+from tests.benchmarks.harness import COPIES, Measure
 
-COPIES = {"m55": 4, "m497": 36}
-GROWTH = 12 * 36 / 4 / 10  # twelve times the time for ten times the tokens
+GROWTH = 1.2 * COPIES["m497"] / COPIES["big"]  # twelve times the time for ten times the tokens
 MEMORY = 6
 PASSIVE = '[pos="MD"] "be" verb:[pos="VBN"]'
 VARIANTS = ["--variant", 'will="will" v:[pos="VB"]', "--variant", 'shall="shall" v:[pos="VB"]']
@@ -77,7 +76,7 @@ def commands(corpus):
 
 def row(name, small, large):
     growth = large[0] / small[0]
-    what = f"{name}: {growth:.1f}x the {small[0]:.1f} s at 55M, in {large[1]:.1f} GB"
+    what = f"{name}: {growth:.1f}x the {small[0]:.1f} s at 97M, in {large[1]:.1f} GB"
     target = f"{GROWTH:.1f}x, {MEMORY} GB"
     return Measure(what, large[0], target=target, met=growth <= GROWTH and large[1] <= MEMORY)
 

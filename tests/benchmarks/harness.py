@@ -15,7 +15,7 @@ from workbench import Workspace
 from workbench.core.files import replacing
 
 NOVELS = DATA / "corpora" / "eltec-eng.parquet"
-COPIES = {"m55": 4, "big": 7, "m497": 36}  # of the novels, in each large corpus
+COPIES = {"big": 7, "m497": 36}  # of the novels, in each large corpus
 WORKBENCH = [str(Path(sys.executable).with_name("workbench"))]
 # A small process in between, since a child's peak memory starts at its parent's.
 _MEASURED = """import resource, subprocess, sys, time

@@ -4,6 +4,7 @@ import gc
 import mmap
 import os
 import shutil
+import subprocess
 import sys
 from collections import namedtuple
 from random import Random
@@ -205,3 +206,67 @@ def test_the_index_finds_and_tests_tokens_as_their_codes_say(workspace, monkeypa
         at = random.integers(0 if offset else -1, SIZE + 1, size=2_000)
         expected = mask[corpus.codes[np.minimum(at + offset, SIZE)]]
         assert sieve.passes(at, offset).tolist() == expected.tolist()
+
+
+@not_on_windows
+@pytest.mark.parametrize("damage", ["cut short", "zeros"])
+def test_files_that_are_damaged_while_they_are_mapped_are_not_read_again(workspace, damage):
+    tokens = filled(workspace)
+    assert_right(workspace.folder.corpus("c"), tokens)
+    for path in cached_files(workspace):
+        DAMAGES[damage](path)
+    assert_right(workspace.folder.corpus("c"), tokens)
+
+
+def test_check_finds_damage_that_left_the_seal_whole(workspace):
+    tokens = filled(workspace)
+    (path,) = cached_files(workspace, "codes*.arrays")
+    overwrite(path)
+    status = path.stat()  # as if the disk itself had changed the bytes
+    seal = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    path.with_suffix(".seal").write_text(seal)
+    checked = workspace.check()
+    assert checked.failure is None
+    assert "1 damaged file" in checked.table["detail"][0]
+    assert_right(opened(workspace), tokens)
+
+
+def test_the_cache_is_made_at_import_and_is_listed_and_removed_with_its_corpus(workspace):
+    add_corpus(workspace, "kept", seed=2)
+    kept = cached_files(workspace)
+    assert {"codes", "heads", "positions"} <= {path.name.split("-")[0] for path in kept}
+    size = sum(path.stat().st_size for path in kept)
+    assert opened(workspace, "kept").cache.size() == size
+    assert workspace.run("corpus list").table["cache_mb"].to_list() == [round(size / 1e6, 1)]
+    for seed in (0, 1):  # the second replaces the first
+        add_corpus(workspace, seed=seed)
+        assert len(cached_files(workspace)) == 2 * len(kept)
+    workspace.run("corpus rename", "c", "d")
+    assert opened(workspace, "d").cache.size() > 0
+    workspace.run("corpus remove", "d")
+    assert cached_files(workspace) == kept
+
+
+def test_a_count_loads_no_library_that_it_can_do_without(workspace):
+    add_corpus(workspace)
+    script = """import sys
+from workbench.store import corpus, lexicon
+from workbench.tui.cli.main import main
+corpus.SMALLEST_INDEXED = lexicon.SMALLEST_CACHED = 0
+assert main(["search", "c", "[pos='A']+ 'w1'", "--count"]) == 0
+print(*sys.modules)
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+    slow = {
+        "numba",
+        "scipy",
+        "pyarrow",
+        "matplotlib",
+        "rich",
+        "textual",
+        "filelock",
+        "numpy.random",
+    }
+    assert not slow.intersection(done.stdout.split())

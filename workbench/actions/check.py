@@ -90,6 +90,7 @@ def run(context: Context, options: Check) -> Result:
         except WorkbenchError as error:
             state, detail = "unreadable", str(error)
         rows.append((path.relative_to(folder.path).as_posix(), state, detail))
+    folder.sweep_cache()
     if cleared := folder.clear_leftovers():
         context.note(f"Removed {counted(cleared, 'file')} that interrupted work had left behind.")
     with suppress(WorkbenchError):  # damaged notes have their own row

@@ -12,6 +12,7 @@ from workbench.store.sieves import Sieve
 from workbench.store.spans import Marks
 
 Slots = Mapping[str, Ints]  # label -> a position (or -1) for each position being tested
+_RARE_CHILDREN = 0.01  # of the tokens; a search can start from the heads of so few
 _SENTENCE_LENGTH = 30  # of the sentence that a typical token is in
 
 
@@ -185,6 +186,9 @@ class Child(Relative):
     def __init__(self, other: Test, own_labels: tuple[str, ...]) -> None:
         super().__init__(other, own_labels)
         self._finder = self.corpus.finder(other.mask)
+        if self._finder.count < _RARE_CHILDREN * self.corpus.size:
+            children = self.corpus.find(other.mask)
+            self.places = distinct(children + self._heads.take(children))
 
     def _candidates(self, at: Ints) -> Ints:
         """The nearby tokens of the right kind, or the sentences of `at` if those are fewer."""

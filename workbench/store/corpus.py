@@ -255,8 +255,8 @@ class StoredCorpus(Database):
 
     def fill_cache(self) -> None:
         """Make the files that searches need, so that the first search does not wait for them."""
-        for name in self.lexicon.countable:
-            self.lexicon[name]
+        self.lexicon.source("word")  # others are derived from it
+        in_parallel(self.lexicon.__getitem__, self.lexicon.countable, "Indexing the words")
         _ = self.codes, self.lexicon.opens, self.lexicon.counts, self.lexicon.space_after
         self.lexicon.share(self.lexicon.every)
         if self._index:

@@ -191,11 +191,14 @@ class Lexicon:
 
         def as_arrays() -> Arrays:
             attribute, values = build(), io.BytesIO()
+            if attribute is self._sources.get(name):  # types that are all spelled as in the source
+                return {}
             attribute.values.to_frame().write_ipc(values)
             texts = np.frombuffer(values.getvalue(), np.uint8)
             return {"values": texts, "ids": attribute.ids} | _IndexedAttribute.arrays_for(attribute)
 
-        kept = self._cache.arrays(f"{key} of {name}", as_arrays)
+        if not (kept := self._cache.arrays(f"{key} of {name}", as_arrays)):
+            return self.source(name)
         return _IndexedAttribute(name, pl.read_ipc(kept["values"].tobytes()).to_series(), kept)
 
     @cached_property

@@ -42,10 +42,10 @@ class FrequentKeys:
 class Numbering:
     """Numbers keys by their place in a sorted list. All other keys get `len(self)`."""
 
-    def __init__(self, keys: Ints) -> None:
+    def __init__(self, keys: Ints, direct_below: float = np.inf) -> None:
         self.keys = keys
         self._direct: Ints | None = None
-        if (top := int(keys.max(initial=0))) < DIRECT_KEYS:
+        if (top := int(keys.max(initial=0))) < min(direct_below, DIRECT_KEYS):
             self._direct = np.full(top + 2, len(keys), dtype=np.int32)
             self._direct[keys] = np.arange(len(keys))
 

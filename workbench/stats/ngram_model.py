@@ -36,7 +36,8 @@ class Questions:
         context: Ints = np.zeros(grams.shape[1], dtype=np.int64)
         for word in grams[1:]:
             keys = context * self.base + word
-            self.numberings.append(Numbering(distinct(keys)))
+            # A larger table would take longer to fill than a model's text takes to look up.
+            self.numberings.append(Numbering(distinct(keys), max(self.base, 1 << 20)))
             context = self.numberings[-1](keys).astype(np.int64)
             self.contexts.append(context)
 

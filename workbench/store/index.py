@@ -216,7 +216,10 @@ def _in_parts(sizes: Ints, about: int) -> list[tuple[int, int]]:
 
 
 def _listed(codes: Positions, numbers: Ints | None, offsets: Ints) -> Iterator[Positions]:
-    """The positions of all lists, in parts. `numbers` has each code's list, if not its own."""
+    """The positions of all lists, in parts that each overwrite the one before.
+
+    `numbers` has each code's list, if that is not its own.
+    """
     from workbench.store.index_loops import fill
 
     if numbers is None:
@@ -224,10 +227,12 @@ def _listed(codes: Positions, numbers: Ints | None, offsets: Ints) -> Iterator[P
     else:
         numbers = np.where(numbers > 0, numbers.astype(np.int32), -1)
     middle = len(codes) // 2
-    for first, stop in _in_parts(np.diff(offsets), MOST_IN_MEMORY):
+    parts = _in_parts(np.diff(offsets), MOST_IN_MEMORY)
+    room = np.empty(max(offsets[stop] - offsets[first] for first, stop in parts), dtype=np.int32)
+    for first, stop in parts:
         progress("Indexing", int(offsets[first]), int(offsets[-1]))
         own = (offsets[first : stop + 1] - offsets[first]).astype(np.uint32)
-        positions = np.empty(own[-1], dtype=np.int32)
+        positions = room[: own[-1]]
         in_part = np.where((numbers >= first) & (numbers < stop), numbers - first, -1)
         # Each list is filled from both of its ends at once, by the two halves of the corpus.
         halves = [(own[:-1].copy(), 0, middle, 1), (own[1:] - 1, len(codes) - 1, middle - 1, -1)]

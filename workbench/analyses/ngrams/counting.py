@@ -16,7 +16,7 @@ from workbench.core.task import checkpoint, in_parallel, progress
 from workbench.core.wording import counted
 from workbench.engine.comparison import Part
 from workbench.engine.context import Context
-from workbench.engine.counts import runs, spans_of
+from workbench.engine.counts import code_counts, runs, spans_of
 from workbench.engine.fillers import default_attribute
 from workbench.engine.selection import Selection
 from workbench.engine.timeline import real_documents
@@ -26,13 +26,14 @@ from workbench.stats.frequent import FrequentKeys, Numbering
 MAX_FEATURES = 4_000_000
 MAX_CELLS = 12_000_000  # of a full table of groups by features
 MAX_ROWS = 20_000_000  # of a table without its zeros
-KEPT_KEYS = 30_000_000  # entries (a document's count of one n-gram) kept between passes
+KEPT_KEYS = 100_000_000  # entries (a document's count of one n-gram) kept between passes
 # The memory for entries once the features are numbered. Documents that do not fit are counted
 # again whenever they are needed.
 KEPT_BYTES = 1_400_000_000
 BLOCK_TOKENS = 1 << 17  # fits the processor's cache
 BATCH_TOKENS = 1 << 23
 _PIECE = 1 << 19
+COMPILED_ENTRIES = 5_000_000  # so many are summed by a compiled loop
 
 
 def annotated_part(context: Context, part: Part, attribute: str) -> Part:
@@ -118,18 +119,23 @@ class Ngrams:
         ]
         return in_parallel(lambda block: self.keys.count(*block, n), blocks)
 
-    def _batches(self, n: int) -> Iterator[list[Counted]]:
+    def _batches(self, n: int, *, last: bool = False) -> Iterator[list[Counted]]:
+        """The counted blocks of each batch. Some are kept for the next pass, until the `last`."""
         batches = runs(np.arange(len(self.rows)), self.sizes, BATCH_TOKENS)
         for number, documents in enumerate(batches):
             progress("Counting n-grams", number, len(batches))
-            blocks = self._counted.get(number) or self._count(documents, n)
+            blocks = self._counted.pop(number, None) or self._count(documents, n)
             kept = sum(len(block.keys) for batch in self._counted.values() for block in batch)
-            if n == self.n and kept < KEPT_KEYS:
+            if n == self.n and kept < KEPT_KEYS and not last:
                 self._counted[number] = blocks
             yield blocks
 
     def _frequent(self, n: int) -> tuple[Ints, Ints]:
         """The keys that reach `min_count`, which rises if too many do, and their exact counts."""
+        if not self.keys.prefixes and self.keys.bound(n) <= MAX_FEATURES:
+            every = self._totals_by_key(n)
+            keys = np.flatnonzero(every >= max(self.min_count, 1))
+            return keys, every.take(keys)
         summary = FrequentKeys(MAX_FEATURES)
         for batch in self._batches(n):
             summary.add(
@@ -149,6 +155,21 @@ class Ngrams:
             chosen &= self.keys.digits(keys, n)[0] > 0
         return keys[chosen], totals[chosen]
 
+    def _totals_by_key(self, n: int) -> Ints:
+        """The count of every possible key, where there are few enough."""
+        totals = np.zeros(self.keys.bound(n), dtype=np.int64)
+        if n > 1:
+            for batch in self._batches(n):
+                for block in batch:
+                    np.add.at(totals, block.keys, block.counts.astype(np.int64))
+            return totals
+        for part, alphabet in enumerate(self.alphabets):
+            documents = np.zeros(alphabet.corpus.documents.height, dtype=np.bool_)
+            documents[self.rows[self.part == part]] = True
+            np.add.at(totals, alphabet.digits, code_counts(alphabet.corpus, documents))
+        totals[0] = 0  # the tokens that are left out
+        return totals
+
     def _keep(self) -> None:
         """Keep the entries of as many documents as fit in memory. In most corpora, all do."""
         kinds = [np.min_scalar_type(len(self)), np.min_scalar_type(self.sizes.max())]
@@ -156,7 +177,8 @@ class Ngrams:
         self._features, self._counts = (np.empty(room, dtype=kind) for kind in kinds)
         lengths: list[Ints] = [np.zeros(1, dtype=np.int64)]
         used = 0
-        blocks = (block for b in self._batches(self.n) for block in _numbered(b, self.numbering))
+        batches = self._batches(self.n, last=True)
+        blocks = (block for batch in batches for block in _numbered(batch, self.numbering))
         for own, features, counts in blocks:
             if used + len(features) > room:
                 break
@@ -196,6 +218,13 @@ class Ngrams:
     def counts(self, documents: Ints) -> Floats:
         """Each feature's count in these documents, and last that of the rarer n-grams."""
         totals = np.zeros(len(self) + 1)
+        if self._edges[-1] >= COMPILED_ENTRIES:
+            from workbench.stats.row_sums import add_rows
+
+            checkpoint()
+            held = documents < len(self._lengths)
+            add_rows(totals, documents[held], self._edges, self._features, self._counts)
+            documents = documents[~held]
         for _, _, features, counts in self.pieces(documents):
             totals += np.bincount(features, counts, len(totals))
         return totals

@@ -24,11 +24,14 @@ from workbench.core.wording import counted, some_of, unknown
 from workbench.engine.context import Context
 from workbench.engine.selection import lines_at
 from workbench.engine.timeline import document_count, document_mask
+from workbench.store.array_cache import Arrays
 from workbench.store.corpus import StoredCorpus
 
 FRAME_NAMES = [frame.name.lower() for frame in Frame]
 TRANSITIVE = (Frame.ACTIVE, Frame.PASSIVE)
 _BLOCK_TOKENS = 1 << 19
+# The bits of the byte that the cache holds for a verb token. See `Classified` and `_Reading`.
+_FRAME, _AFTER_OWNER, _BEFORE_OWNER, _REPEATED = 3, 4, 8, 16
 
 
 def frames_named(name: str | None, default: Sequence[Frame] = tuple(Frame)) -> Sequence[Frame]:
@@ -148,41 +151,56 @@ def parsed_documents(context: Context, corpus: StoredCorpus, where: str | None) 
     return chosen & parsed
 
 
-def verb_frames(context: Context, corpus: StoredCorpus, options: FrameOptions) -> VerbFrames:
-    """Find the frames in the whole corpus, so that a token's frame does not depend on --where."""
-    heads, roles = corpus.heads, roles_of_codes(corpus)
-    codes, lemmas = corpus.codes, lemmas_of(context, corpus, options)
+def _classified(corpus: StoredCorpus, options: FrameOptions) -> Arrays:
+    """The `positions` of all verb tokens, and for each the `bits` of its frame and marks."""
+    heads, roles, codes = corpus.heads, roles_of_codes(corpus), corpus.codes
     words = corpus.lexicon["word"]
     hashes = np.random.default_rng(0).integers(2**64, size=len(words.values), dtype=np.uint64)
     hashes = hashes.take(words.ids)
 
-    def read(rows: tuple[int, int]) -> _Reading:
+    def read(rows: tuple[int, int]) -> tuple[Ints, Ints]:
         first_document, stop_document = rows
-        edges = corpus.whole.document_edges[first_document : stop_document + 1]
+        edges = corpus.document_edges[first_document : stop_document + 1]
         start, stop = edges[0], edges[-1]
         progress("Verb frames", int(start), corpus.size)
-        own = roles.take(codes[start:stop])
+        own_codes = codes[start:stop].astype(np.intp)
+        own = roles.take(own_codes)
         found = classify(
             own,
             heads[start:stop],
             as_in_paper=options.rules == "paper",
             bare_frame=Frame[options.bare_participles.upper()],
         )
-        repeated = np.zeros(len(found.positions), dtype=np.bool_)
+        bits = found.frames.copy()
+        bits[found.after_owner] |= _AFTER_OWNER
+        bits[found.before_owner] |= _BEFORE_OWNER
         if options.max_repeats:
             opens = np.flatnonzero(has(own, Role.OPENS_SENTENCE))
-            copies = _copies(hashes.take(codes[start:stop]), opens, edges - start)
+            copies = _copies(hashes.take(own_codes), opens, edges - start)
             sentences = np.searchsorted(opens, found.positions, "right") - 1
-            repeated = copies[sentences] > options.max_repeats
-        found.frames[repeated] = Frame.IGNORED
-        positions = (found.positions + start).astype(np.int32)
-        block = _Block(positions, lemmas.of_code.take(codes.take(positions)), found.frames)
-        after, before = (
-            np.flatnonzero(side & ~repeated) for side in (found.after_owner, found.before_owner)
-        )
-        return _Reading(block, after, before, int(repeated.sum()))
+            bits[copies[sentences] > options.max_repeats] = _REPEATED | Frame.IGNORED.value
+        return (found.positions + start).astype(np.int32), bits
 
-    readings = in_parallel(read, corpus.whole.document_blocks(_BLOCK_TOKENS))
+    positions, bits = zip(*in_parallel(read, corpus.document_blocks(_BLOCK_TOKENS)), strict=True)
+    return {"positions": np.concatenate(positions), "bits": np.concatenate(bits)}
+
+
+def verb_frames(context: Context, corpus: StoredCorpus, options: FrameOptions) -> VerbFrames:
+    """Find the frames in the whole corpus, so that a token's frame does not depend on --where."""
+    whole = corpus.whole
+    name = f"verb frames {options.rules} {options.bare_participles} {options.max_repeats}"
+    verbs = whole.cache.arrays(name, lambda: _classified(whole, options))
+    lemmas = lemmas_of(context, corpus, options)
+
+    def reading(rows: tuple[int, int]) -> _Reading:
+        edges = whole.document_edges[list(rows)]
+        own = slice(*np.searchsorted(verbs["positions"], edges))
+        positions, bits = verbs["positions"][own], verbs["bits"][own]
+        block = _Block(positions, lemmas.of_code.take(whole.codes.take(positions)), bits & _FRAME)
+        after, before = (np.flatnonzero(bits & side > 0) for side in (_AFTER_OWNER, _BEFORE_OWNER))
+        return _Reading(block, after, before, int(np.count_nonzero(bits & _REPEATED)))
+
+    readings = in_parallel(reading, whole.document_blocks(_BLOCK_TOKENS))
     _share_objects(readings, len(lemmas))
     if repeats := sum(reading.repeated for reading in readings):
         context.note(
@@ -216,14 +234,13 @@ def _share_objects(readings: Sequence[_Reading], lemmas: int) -> None:
         block, after, before = reading.block, reading.after_owner, reading.before_owner
         settled = block.frames != Frame.IGNORED
         settled[after] = settled[before] = False
-        judged += np.bincount(block.lemmas[settled], minlength=lemmas)
-        transitive += np.bincount(
-            block.lemmas[settled & (block.frames != Frame.INTRANSITIVE)], minlength=lemmas
-        )
+        np.add.at(judged, block.lemmas[settled], 1)
+        np.add.at(transitive, block.lemmas[settled & (block.frames != Frame.INTRANSITIVE)], 1)
     usually = (2 * transitive >= judged) & (judged > 0)
+    usually_or_unknown = usually | (judged == 0)
     for reading in readings:
         block, after, before = reading.block, reading.after_owner, reading.before_owner
-        block.frames[after[(usually | (judged == 0))[block.lemmas[after]]]] = Frame.ACTIVE
+        block.frames[after[usually_or_unknown[block.lemmas[after]]]] = Frame.ACTIVE
         block.frames[before[usually[block.lemmas[before]]]] = Frame.ACTIVE
 
 

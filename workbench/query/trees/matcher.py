@@ -8,7 +8,7 @@ import numpy as np
 
 from workbench.core.arrays import Ints, distinct, is_in_sorted
 from workbench.core.errors import WorkbenchError
-from workbench.core.task import CORES, checkpoint, in_parallel
+from workbench.core.task import CORES, checkpoint, in_parallel, progress
 from workbench.query.trees.calls import Known, matches_of
 from workbench.query.trees.conditions import And, Call, Condition, Not, Rule
 from workbench.query.trees.matches import MAX_ROWS, Matches, TooManyMatches, joined, merged, stacked
@@ -25,11 +25,15 @@ def by_block(view: View, search: Callable[[Block], Outcome]) -> list[Outcome]:
     """Search the whole forest, in order. A block with too many matches is cut in halves."""
     forest = view.forest
     edges = np.append(forest.tops, len(forest))
+    searched: list[int] = []  # the number of trees in each finished block
 
     def in_trees(trees: tuple[int, int]) -> list[Outcome]:
         first, stop = trees
         try:
-            return [search(Block(view, int(edges[first]), int(edges[stop])))]
+            progress("Searching the trees", sum(searched), len(forest.tops))
+            outcome = search(Block(view, int(edges[first]), int(edges[stop])))
+            searched.append(stop - first)
+            return [outcome]
         except TooManyMatches:
             if stop - first == 1:
                 raise WorkbenchError(
@@ -41,7 +45,7 @@ def by_block(view: View, search: Callable[[Block], Outcome]) -> list[Outcome]:
 
     count = CORES * (1 + len(forest) // (CORES * BLOCK_NODES)) if len(forest) > BLOCK_NODES else 1
     cuts = distinct(np.searchsorted(edges, np.linspace(0, len(forest), count + 1)))
-    parts = in_parallel(in_trees, list(pairwise(cuts.tolist())), "Searching the trees")
+    parts = in_parallel(in_trees, list(pairwise(cuts.tolist())))
     return [outcome for part in parts for outcome in part]
 
 

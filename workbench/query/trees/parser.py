@@ -26,6 +26,7 @@ from workbench.query.trees.text import LAYOUT_COMMANDS, OTHER_COMMANDS, SEARCH_C
 
 MAX_NESTING = 50
 MAX_COLUMNS = 500
+MAX_JOINED = 500
 SPELLINGS = {function.lower(): function for function in Function} | {
     "doms": Function.DOMINATES,
     "idoms": Function.PARENT,
@@ -169,6 +170,8 @@ class _Parser:
     def _all_of(self) -> Condition:
         parts = [self._part()]
         while self._scanner.take(_AND):
+            if len(parts) == MAX_JOINED:
+                raise self._scanner.fault(f"AND may join up to {MAX_JOINED} calls.")
             parts.append(self._part())
         return parts[0] if len(parts) == 1 else And(tuple(parts))
 

@@ -32,8 +32,9 @@ _COMMENT = re.compile(
     r"(?s)(?<![^\s(){}\ufeff])(?://[^\n]*|/\*.*?(?:\*/|\Z))"
     r"|begin_remark:.*?(?:end_remark|\Z)"
 )
+# A file's name may hold spaces. It ends with its line, or before the next command.
 _DEFINE = re.compile(
-    rf"(?i)(?<!\S)define\s*:\s*+(?!\{{)([^\n]+?)(?=\s+(?:{_COMMAND})\s*:|\s*\n|\s*\Z)"
+    rf"(?i)(?<!\S)define\s*:\s*+(?!\{{)(\S++(?:[ \t]++(?!(?:{_COMMAND})\s*:)\S++)*)"
 )
 _MAX_FILE_BYTES = 1 << 20
 

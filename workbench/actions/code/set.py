@@ -29,7 +29,7 @@ class CodeSet(CodingOptions):
     column: str = option(REQUIRED, "The column, such as keep, sense or filler.")
     value: str = option(REQUIRED, "The value. An empty value ('') removes the code.")
     query: HitSource | None = option(
-        None, "The hits to code: a CQL query, step:NAME, or a SELECT with a cpos column."
+        None, "The hits to code: a query, step:NAME, or a SELECT with a cpos column."
     )
     filler: list[str] = option([], "A filler to code.", metavar="WORD")
     where: str | None = option(

@@ -85,8 +85,9 @@ class Report:
         is_direct = isinstance(query, str) and not query.startswith(STEP)
         subject = query_name(str(query)) if is_direct else ""
         figures = self.study.result(step.name).figures_in_order
-        heading = figures[0].title if figures else _PLAIN_HEADINGS.get(step.analysis, "")
-        heading = heading or step.analysis.capitalize()
+        heading = figures[0].title if figures else step.analysis.capitalize()
+        if step.analysis == "search" or not figures:
+            heading = _PLAIN_HEADINGS.get(step.analysis, heading)
         is_named = not subject or f" {subject} " in f" {heading} ".replace(", ", " ")
         return heading if is_named else f"{heading}: {subject}"
 

@@ -84,7 +84,9 @@ def _step_methods(
 def _corpus_sentences(study: Study, name: str) -> str:
     corpus = study.folder.corpus(name)
     years = corpus.documents["year"].drop_nulls().sort()
-    dated = f", dated {years[0]} to {years[-1]}" if len(years) else ""
+    dated = f", dated {years[0]}" if len(years) else ""
+    if years.n_unique() > 1:
+        dated += f" to {years[-1]}"
     if holds_lines(corpus):
         return _lines_sentences(LineFacts.of(corpus.facts), f"The data in {name}", dated)
     sentences = (

@@ -113,6 +113,11 @@ def test_the_search_for_an_analysis_gives_its_examples(workspace):
     assert workspace.session_show("s").table["in_report"].to_list() == [False, False, True, True]
 
 
+def test_a_heading_names_the_competing_forms(workspace, tmp_path):
+    add_corpus(workspace, "c", TEXTS).frequency(variant={"go": "go", "be": "be"}, session="s")
+    assert headings(report(workspace, tmp_path))[0].endswith(": go and be")
+
+
 def test_a_step_that_fails_is_named(study, tmp_path):
     study.session_edit("s", "stages", set="where=year > 3000")
     with pytest.raises(WorkbenchError, match=r"step 'stages' failed\. No document"):

@@ -72,7 +72,7 @@ class PanelPainter:
             axes.update_datalim(np.column_stack([ends, np.zeros(len(ends))]), updatey=False)
             axes.set_xmargin(0.01)
         if any(layer.texts for layer in panel.layers):
-            axes.margins(0.08)
+            axes.margins(0.03 if panel.bare else 0.08, 0.08)
         if panel.from_zero:
             axes.update_datalim([(0, 0)], updatex=False)
         axes.autoscale_view()

@@ -31,7 +31,9 @@ def query_name(text: str) -> str:
     if kind == "SQL query":
         return "the hits chosen with SQL"
     if kind == "CorpusSearch query":
-        relations = re.split(r"(?i)\b(?:coding_)?query:", text)[-1]
+        if re.search(r"(?i)\bcoding_query:", text):
+            return "the coded nodes"
+        relations = re.split(r"(?i)\bquery:", text)[-1]
         return _shortened(" ".join(re.sub(r"[()]|\[\d+\]", " ", relations).split()))
     if kind == "simple search":
         return _shortened(" ".join(map(_simple_term, text.split())))

@@ -3,14 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.core.figure import Figure
+from workbench.core.phrases import listing
 from workbench.core.result import Result
 from workbench.core.task import progress
 from workbench.core.version import VERSION
 from workbench.engine.context import STEP
 from workbench.engine.figure_finishing import is_generic_name
+from workbench.engine.options import listed
 from workbench.output.document import Block, Code, Contents, Heading, Paragraph, Picture, Table
 from workbench.output.figures import printed_title
 from workbench.query.naming import query_name
@@ -33,6 +36,17 @@ _INPUT_KINDS = {
     "table": "table",
     "weights": "language model",
 }
+
+
+def _subject(analysis: str, parameters: dict[str, Any]) -> str:
+    """The names of the step's competing forms, or that of its own query."""
+    if source := parameters.get("variants_from"):
+        column, _, values = str(source).partition("=")
+        return listing(listed([values])) or column
+    if variants := parameters.get("variant"):
+        return listing(str(text).partition("=")[0].strip() for text in variants)
+    query = parameters.get("query") if analysis != "sql" else None
+    return query_name(query) if isinstance(query, str) and not query.startswith(STEP) else ""
 
 
 @dataclass
@@ -81,9 +95,7 @@ class Report:
         if not is_generic_name(step.name, step.analysis):
             words = step.name.replace("_", " ").strip()
             return words[:1].upper() + words[1:]
-        query = step.parameters.get("query") if step.analysis != "sql" else None
-        is_direct = isinstance(query, str) and not query.startswith(STEP)
-        subject = query_name(str(query)) if is_direct else ""
+        subject = _subject(step.analysis, self.study.run(step.name).parameters)
         figures = self.study.result(step.name).figures_in_order
         heading = figures[0].title if figures else step.analysis.capitalize()
         if step.analysis == "search" or not figures:

@@ -64,7 +64,7 @@ def code_counts(corpus: StoredCorpus, documents: Mask) -> Ints:
     def count(own: list[Ints]) -> Ints:
         counts = np.zeros(len(corpus.lexicon), dtype=np.int64)
         for rows in own:
-            counts += np.bincount(codes_in(corpus, rows), minlength=len(counts))
+            np.add.at(counts, codes_in(corpus, rows), 1)
         return counts
 
     first, second = in_parallel(count, [blocks[::2], blocks[1::2]])

@@ -18,7 +18,7 @@ import numpy as np
 
 from workbench.core.arrays import Floats, Ints, Mask
 from workbench.core.task import in_parallel, progress
-from workbench.stats.inference.counts import Counts
+from workbench.stats.inference.counts import Counts, entry_parts
 from workbench.stats.inference.design import FEWEST_UNITS, Design, numbered
 from workbench.stats.inference.discovery import FALSE_DISCOVERY_RATE, PooledNull
 from workbench.stats.inference.permutation import Blocks, repeated
@@ -48,12 +48,13 @@ def capped(counts: Counts, strata: Ints) -> Counts:
     """Each count, but at most E + 3 sqrt(max(E, 1)), where E is expected in the row's stratum."""
     number = int(strata.max(initial=0)) + 1
     rates = counts.by_group(strata, number) / counts.group_sizes(strata, number).clip(1)[:, None]
-    high = np.flatnonzero(counts.counts > _CAP)
-    rows = counts.rows.take(high)
-    cells = (strata * counts.width).take(rows) + counts.features.take(high)
-    expected = rates.take(cells) * counts.sizes.take(rows)
     values = counts.counts.astype(float)
-    values[high] = np.minimum(values[high], expected + _CAP * np.sqrt(np.maximum(expected, 1)))
+    for part in entry_parts(len(values)):
+        high = part.start + np.flatnonzero(values[part] > _CAP)
+        rows = counts.rows.take(high)
+        cells = (strata * counts.width).take(rows) + counts.features.take(high)
+        expected = rates.take(cells) * counts.sizes.take(rows)
+        values[high] = np.minimum(values[high], expected + _CAP * np.sqrt(np.maximum(expected, 1)))
     return replace(counts, counts=values)
 
 
@@ -94,9 +95,11 @@ def group_contrasts(
         counts, design, groups = counts.merged(whole, len(first)), design.take(first), groups[first]
         years = None if years is None else years[first]
     testable = counts.spread >= FEWEST_DOCUMENTS
-    robust = capped(counts.of_features(testable), design.strata)
+    robust = counts.of_features(testable)
+    del counts  # a large table is freed here, unless the caller keeps it
+    robust = capped(robust, design.strata)
     few = _has_few_units(design, groups, tested)
-    statistic, p_values = np.full((2, len(tested), counts.width), np.nan)
+    statistic, p_values = np.full((2, len(tested), len(testable)), np.nan)
     too_little, confounded = np.zeros((2, len(tested)), dtype=np.bool_)
     for own_design, places in ((design, ~few), (design.by_documents(), few)):
         if not places.any():
@@ -143,8 +146,16 @@ class _Test:
         # `weights` and `_exposures` are blocks by classes of features.
         weights = block_weights(np.outer(counts.sizes, _CLASS_RATIO**class_steps))
         self._exposures = weights * counts.sizes[:, None]
-        places = counts.rows * len(class_steps) + self._classes.take(counts.features)
-        self._counts = counts = replace(counts, counts=counts.counts * weights.take(places))
+        parts = entry_parts(len(counts.counts))
+
+        def places(part: slice) -> Ints:
+            rows = counts.rows[part].astype(np.intp)
+            return rows * len(class_steps) + self._classes.take(counts.features[part])
+
+        weighted = np.empty(len(counts.counts))
+        for part in parts:
+            np.multiply(counts.counts[part], weights.take(places(part)), out=weighted[part])
+        self._counts = counts = replace(counts, counts=weighted)
         self._by_feature = counts.matrix().T if len(tested) <= _MOST_GROUPS_BY_PRODUCT else None
         self._rates = counts.by_group(blocks.strata, self._strata)  # strata by features
         self._rates /= self._by_stratum(self._exposures).clip(min=1e-12)
@@ -153,10 +164,12 @@ class _Test:
         # is that of independent tokens, and b is estimated from the squared residuals.
         self._variance_terms = weights * self._exposures, self._exposures**2
         linear, quadratic = map(self._by_stratum, self._variance_terms)
-        cells = (blocks.strata * counts.width).take(counts.rows) + counts.features
-        expected = self._rates.take(cells) * self._exposures.take(places)
-        of_entries = counts.counts * (counts.counts - 2 * expected)
-        squares = np.bincount(counts.features, of_entries, counts.width)
+        squares = np.zeros(counts.width)
+        for part in parts:
+            features, own = counts.features[part], weighted[part]
+            cells = (blocks.strata * counts.width).take(counts.rows[part]) + features
+            expected = self._rates.take(cells) * self._exposures.take(places(part))
+            np.add.at(squares, features, own * (own - 2 * expected))
         squares = squares + (self._rates**2 * quadratic).sum(axis=0)
         independent = (self._rates * (1 - self._rates).clip(min=0) * linear).sum(axis=0)
         self._linear_factor = independent / linear.sum(axis=0)

@@ -251,9 +251,10 @@ def test_a_count_loads_no_library_that_it_can_do_without(workspace):
     add_corpus(workspace)
     script = """import sys
 from workbench.store import corpus, lexicon
-from workbench.tui.cli.main import main
+from workbench.tui.cli.main import program
 corpus.SMALLEST_INDEXED = lexicon.SMALLEST_CACHED = 0
-assert main(["search", "c", "[pos='A']+ 'w1'", "--count"]) == 0
+sys.argv[1:] = ["search", "c", "[pos='A']+ 'w1'", "--count"]
+assert program() == 0
 print(*sys.modules)
 """
     done = subprocess.run(

@@ -5,7 +5,7 @@ import gc
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from workbench.core.errors import Cancelled, QueryError, WorkbenchError
 
@@ -46,6 +46,25 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (WorkbenchError, OSError, MemoryError) as error:
         _print_error(error, query)
         return 1
+
+
+def program() -> int:
+    """`main` as a whole process, which ends without taking its libraries apart: that takes 0.02 s.
+
+    Python first waits for its threads, and calls the exit functions that were registered later.
+    """
+    status: int | None = None
+
+    def end() -> None:
+        if status is not None:
+            with suppress(OSError, ValueError):  # Python itself reports a stream that fails
+                sys.stdout.flush()
+                sys.stderr.flush()
+                os._exit(status)
+
+    atexit.register(end)
+    status = main()
+    return status
 
 
 def _print_error(error: Exception, query: str | None) -> None:

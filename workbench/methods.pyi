@@ -242,7 +242,7 @@ class WorkspaceMethods:
             coding: The name of the coding.
             column: The column, such as keep, sense or filler.
             value: The value. An empty value ('') removes the code.
-            query: The hits to code: a CQL query, step:NAME, or a SELECT with a cpos column.
+            query: The hits to code: a query, step:NAME, or a SELECT with a cpos column.
             filler: A filler to code.
             where: Code only the hits in documents that meet this SQL condition.
             keep: Code only the hits that meet this SQL condition.
@@ -1915,6 +1915,7 @@ class WorkspaceMethods:
         sample: int | None = None,
         per_period: bool | None = False,
         context: int | str | None = '10',
+        tree: int | None = None,
         variant: Mapping[str, str] | Sequence[str] | None = [],
         variants_from: str | None = None,
         slot: str | None = None,
@@ -1958,6 +1959,7 @@ class WorkspaceMethods:
             per_period: Draw the --sample from each period separately.
             context: The context on each side: a number of tokens (10), or of sentences (1s is the
                 hit's own sentence). Default: 10.
+            tree: Draw the tree of the Nth hit, for --plot. Default: the first hit of a tree query.
             variant: One of several competing forms. Repeat it, in place of QUERY.
             variants_from: Take the competing forms from a column of a coding query or of --coding,
                 in place of --variant. Name the values to use, as in column_1=do,plain.
@@ -2110,8 +2112,8 @@ class WorkspaceMethods:
         Args:
             name: The session.
             output: The file to write: .docx, .html or .md.
-            steps: The steps to report, in this order. Default: all but the searches that were only
-                tried, and those that you left out.
+            steps: The steps to report, in this order. Searches that were only tried stay out unless
+                you pick them. Default: all others.
             title: Its title. Default: the session's.
             open: Open the file when it is written.
             rows: Number of rows shown of each table. Default: 10.
@@ -2793,7 +2795,8 @@ class WorkspaceMethods:
         those into a map. A logistic regression then predicts each line's label from its place on
         the map. The table `separation` has its accuracy: on the lines that it was fitted to, under
         cross-validation by unit, and when the commonest label is always guessed. Lines without
-        labels are clustered. Without a QUERY, the lines are samples of running text, labelled by
+        labels are clustered. Each cluster or label comes with its typical words, its most central
+        lines and its share over time. Without a QUERY, the lines are samples of text, labelled by
         document.
 
         Args:
@@ -2922,7 +2925,7 @@ class WorkspaceMethods:
             dimensions: Number of dimensions after the SVD. 0 means no SVD, and one dimension for
                 each context.
             replace: Replace an existing model of that name. This has no effect in a session.
-            attribute: The attribute that words are told apart by: lemma or word.
+            attribute: The attribute that words are told apart by: lemma, norm or word.
             tag: What tells homographs apart: upos, pos or none.
             ranks: Use only words of these frequency ranks, such as 201-20200. 1- means all.
             min_context_count: Minimum frequency of a context.
@@ -3411,7 +3414,7 @@ class CorpusMethods:
             coding: The name of the coding.
             column: The column, such as keep, sense or filler.
             value: The value. An empty value ('') removes the code.
-            query: The hits to code: a CQL query, step:NAME, or a SELECT with a cpos column.
+            query: The hits to code: a query, step:NAME, or a SELECT with a cpos column.
             filler: A filler to code.
             where: Code only the hits in documents that meet this SQL condition.
             keep: Code only the hits that meet this SQL condition.
@@ -4839,6 +4842,7 @@ class CorpusMethods:
         sample: int | None = None,
         per_period: bool | None = False,
         context: int | str | None = '10',
+        tree: int | None = None,
         variant: Mapping[str, str] | Sequence[str] | None = [],
         variants_from: str | None = None,
         slot: str | None = None,
@@ -4881,6 +4885,7 @@ class CorpusMethods:
             per_period: Draw the --sample from each period separately.
             context: The context on each side: a number of tokens (10), or of sentences (1s is the
                 hit's own sentence). Default: 10.
+            tree: Draw the tree of the Nth hit, for --plot. Default: the first hit of a tree query.
             variant: One of several competing forms. Repeat it, in place of QUERY.
             variants_from: Take the competing forms from a column of a coding query or of --coding,
                 in place of --variant. Name the values to use, as in column_1=do,plain.
@@ -5469,7 +5474,8 @@ class CorpusMethods:
         those into a map. A logistic regression then predicts each line's label from its place on
         the map. The table `separation` has its accuracy: on the lines that it was fitted to, under
         cross-validation by unit, and when the commonest label is always guessed. Lines without
-        labels are clustered. Without a QUERY, the lines are samples of running text, labelled by
+        labels are clustered. Each cluster or label comes with its typical words, its most central
+        lines and its share over time. Without a QUERY, the lines are samples of text, labelled by
         document.
 
         Args:
@@ -5595,7 +5601,7 @@ class CorpusMethods:
             dimensions: Number of dimensions after the SVD. 0 means no SVD, and one dimension for
                 each context.
             replace: Replace an existing model of that name. This has no effect in a session.
-            attribute: The attribute that words are told apart by: lemma or word.
+            attribute: The attribute that words are told apart by: lemma, norm or word.
             tag: What tells homographs apart: upos, pos or none.
             ranks: Use only words of these frequency ranks, such as 201-20200. 1- means all.
             min_context_count: Minimum frequency of a context.

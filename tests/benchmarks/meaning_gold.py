@@ -6,6 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
+from workbench.formats.metadata.dates import written_year
+
 LATIN_PERIODS = [(-200, -1), (0, 2100)]
 DWUG_PERIODS = [(1810, 1860), (1960, 2010)]
 
@@ -37,6 +39,7 @@ def latinise(bench, folder):
             words = [line.split() for line in _folded(text).splitlines() if line.strip()]
             if words:
                 lines = pl.DataFrame({"word": words}).with_row_index("sentence").explode("word")
+                row["date"] = written_year(row["date"] or 1)  # the sheet has a year 0
                 facts = {"document": "file", "year": "date", "author": "creator", "genre": "type"}
                 yield lines.with_columns(**{a: pl.lit(row[b]) for a, b in facts.items()})
 

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from workbench.core.arrays import unit
 from workbench.stats.inference.design import Design
 from workbench.stats.inference.permutation import Blocks
-from workbench.stats.shift import Arrangements, Shifts
+from workbench.stats.shift import Arrangements, Shifts, nearest_distances
 
 
 def arrangements(periods, strata=None, permutations=99):
@@ -41,16 +42,41 @@ def test_p_values_are_uniform_without_a_change_and_small_with_one():
     words[0, 100:, 0] += 1.5
     shifts = Shifts.of(np.array([test.distances(blocks, vectors) for vectors in words]))
     assert shifts.p_values[0] < 1e-4
-    assert shifts.change.argmax() == 0
+    assert shifts.discounted_excess.argmax() == 0
     assert 0.025 < (shifts.p_values[1:] < 0.05).mean() < 0.08
 
 
 def test_change_is_the_excess_times_its_share():
     shifts = Shifts.of(np.array([[0.4, 0.1, 0.1], [0.1, 0.3, 0.1], [np.nan, 0.1, 0.1]]))
-    assert shifts.change == pytest.approx([0.3**2 / 0.4, -(0.1**2) / 0.2, np.nan], nan_ok=True)
+    assert shifts.discounted_excess == pytest.approx(
+        [0.3**2 / 0.4, -(0.1**2) / 0.2, np.nan], nan_ok=True
+    )
 
 
 def test_strata_that_follow_time_leave_nothing_to_measure():
     period = np.arange(10) // 5
     vectors = np.random.default_rng(0).normal(size=(10, 3)).astype(np.float32)
     assert np.isnan(arrangements(period, period).distances(np.arange(10), vectors)).all()
+
+
+@pytest.mark.parametrize(
+    ("shift", "expected"), [((1, 0), 0), ((0, 0), 0), ((0.5, 2), 2), ((3, 0), 2), ((-1, 0), 1)]
+)
+def test_the_drift_of_all_words_is_discounted_but_never_imposed(shift, expected):
+    period = np.arange(10) // 5
+    vectors, common = (np.outer(period, each).astype(np.float32) for each in (shift, (1, 0)))
+    found = arrangements(period).distances(np.arange(10), vectors, common)
+    assert found[0] == pytest.approx(expected, abs=1e-5)
+
+
+def test_nearest_distances_agree_with_a_loop():
+    vectors, late = unit(np.random.default_rng(0).normal(size=(12, 4))), np.arange(12) >= 5
+    nearest = np.array(
+        [
+            min(1 - one @ other for other in vectors[late != own])
+            for one, own in zip(vectors, late, strict=True)
+        ]
+    )
+    found = nearest_distances(Blocks.of(Design.independent(12), late * 1), vectors, 9, 1)
+    assert found[0] == pytest.approx((nearest[late].mean() + nearest[~late].mean()) / 2)
+    assert len(set(found)) > 5

@@ -8,6 +8,9 @@ prolific author counts little more than another. The shift is the slope of m on 
 
 With two periods and one stratum, d is the late mean less the early one. The distance is |d|.
 
+All words may drift together, by a slope c, as styles change. The distance is then the least
+|d - b c| for b from 0 to 1. So a word is not blamed for the drift, nor for staying out of it.
+
 A permutation of the units gives another d and I. The variance of d is proportional to 1 / I, so
 the permuted d is scaled to the observed I. Otherwise a word that has merely become rarer would
 seem to have changed, since permutations spread its uses evenly over the periods.
@@ -70,16 +73,17 @@ class Arrangements:
         times = np.column_stack([real, *repeated(permuted, range(permutations), seed)])
         return cls(times, blocks.strata)
 
-    def distances(self, blocks: Ints, vectors: Floats) -> Floats:
+    def distances(self, blocks: Ints, vectors: Floats, common: Floats | None = None) -> Floats:
         """|d| in each arrangement, from the block and the vector of each use of one word.
 
-        It is NaN where no stratum has uses in two periods.
+        `common` has, for each use, what all words of its text share. The distance is NaN where no
+        stratum has uses in two periods.
         """
         if not len(blocks):
             return np.full(self.times.shape[1], np.nan)
         own, uses, means = group_means(blocks, vectors)
         order = np.argsort(self.strata.take(own), kind="stable")
-        own, means = own.take(order), means[order]
+        own = own.take(order)
         weights = block_weights(uses.take(order)).astype(np.float32)[:, None]
         starts = np.flatnonzero(changes(self.strata.take(own)))
         times = self.times[own]
@@ -88,10 +92,33 @@ class Arrangements:
         weighted = times * weights
         information = np.einsum("ba,ba->a", weighted, times).astype(float)
         information[information < _NO_INFORMATION] = np.nan
-        sums = weighted.T @ (means - means.mean(axis=0))
+        sums = weighted.T @ (means[order] - means.mean(axis=0))
+        if common is not None:
+            drift = weighted.T @ group_means(blocks, common)[2][order]
+            length = np.einsum("ad,ad->a", drift, drift).clip(min=_ROUNDING**2)
+            sums -= (np.einsum("ad,ad->a", sums, drift) / length).clip(0, 1)[:, None] * drift
         squares = np.einsum("ad,ad->a", sums, sums).astype(float)
         distances: Floats = np.sqrt(squares / (information * information[0]))
         return distances
+
+
+def nearest_distances(blocks: Blocks, vectors: Floats, permutations: int, seed: int) -> Floats:
+    """The mean cosine distance from a use to the nearest use of the other group, both ways.
+
+    The first value is the real one, and the others are those of permutations. The blocks have the
+    groups 0 and 1, and each use is one of their documents. The vectors have length 1.
+    """
+    if len(np.unique(blocks.groups)) < 2:
+        return np.full(permutations + 1, np.nan)
+    apart = 1 - vectors @ vectors.T
+
+    def distance(groups: Ints) -> float:
+        late = blocks.document_groups(groups) == 1
+        across = apart[~late][:, late]
+        return float(across.min(axis=0).mean() + across.min(axis=1).mean()) / 2
+
+    permuted = repeated(lambda random: distance(blocks.permuted(random)), range(permutations), seed)
+    return np.array([distance(blocks.groups), *permuted])
 
 
 @dataclass(frozen=True)
@@ -122,13 +149,16 @@ class Shifts:
         return cls(np.where(np.isnan(baseline), np.nan, distances[:, 0]), baseline, p_values)
 
     @property
-    def change(self) -> Floats:
+    def excess(self) -> Floats:
+        return self.distance - self.baseline
+
+    @property
+    def discounted_excess(self) -> Floats:
         """(distance - baseline)^2 / distance, or its negative counterpart below the baseline.
 
         That is the excess over the baseline, times the share of the distance that it makes up. So
         the same excess counts for less in a word whose distance is mostly chance.
         """
-        excess = self.distance - self.baseline
         larger = np.maximum(self.distance, self.baseline).clip(min=_ROUNDING)
-        change: Floats = excess * np.abs(excess) / larger
+        change: Floats = self.excess * np.abs(self.excess) / larger
         return change

@@ -60,7 +60,7 @@ def test_the_changed_word_leads_and_one_authors_habit_is_no_change(corpus):
     # The words of three topics have changed a little too, since they lost or gained a context.
     assert significant(result)[0] == "plough"
     assert not {"pray", "sue"} & set(significant(result))
-    assert result.table["change"][0] > 4 * result.table["change"][1]
+    assert result.table["change"][0] > 3 * result.table["change"][1]
     assert result.table["change"].is_sorted(descending=True)
     first = result.table.row(0, named=True)
     assert (first["early"], first["late"], first["class"]) == (96, 96, "VERB")
@@ -75,7 +75,8 @@ def test_the_changed_word_leads_and_one_authors_habit_is_no_change(corpus):
 
 
 def test_a_few_authors_make_a_change_only_if_documents_are_the_units(workspace):
-    corpus = add_topics(workspace, lambda author: {"sue": "war" if author > 21 else "court"})
+    habits = {1: "war", 5: "war", **dict.fromkeys(range(18, 24), "war")}
+    corpus = add_topics(workspace, lambda author: {"sue": habits.get(author, "court")})
     by_author, by_text = (corpus.meaning_change(word="sue", unit=u) for u in (None, "document"))
     assert by_text.table["p_value"][0] < 0.05 < by_author.table["p_value"][0]
     assert by_author.finding.startswith("No clear change was found in the use of ‘sue’")
@@ -183,7 +184,7 @@ def test_options_change_the_result(corpus):
     assert corpus.meaning_change(word="plough", permutations=49).table["p_value"][0] == 1 / 50
     several = corpus.meaning_change(periods=20)
     assert significant(several)[0] == "plough"
-    assert "1840-1879 and 1920-1959" in several.finding
+    assert "1840-1899 and 1900-1959" in several.finding
 
 
 def test_too_little(workspace, corpus):

@@ -24,12 +24,13 @@ def describe(methods: MethodsText, options: MeaningChange, result: Result) -> No
         methods.say(
             "Each use of a word was represented by its vector in the last layer of the language "
             f"model {options.model}, which read its lemma with up to {MODEL_WINDOW} tokens of its "
-            "sentence on each side."
+            "sentence on each side. The distance of two periods was the mean cosine distance from "
+            "a use to the nearest use in the other period."
         )
     else:
         methods.say(
             "Each use of a word was represented by the weighted sum of the vectors of the words "
-            f"within {WINDOW} tokens, less what all words of its unit and period had in common. "
+            f"within {WINDOW} tokens. Any drift that all words shared was discounted. "
             "Those vectors came from the co-occurrences of all periods within "
             f"{COUNTED_WINDOW} tokens, weighted by positive pointwise mutual information and "
             f"reduced to at most {DIMENSIONS} dimensions."

@@ -1,6 +1,5 @@
 """How one word changed: its path over time, its neighbours, its contexts and its typical lines."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from workbench.analyses.semantics.change.company import GAINED, LOST, Company
-from workbench.analyses.semantics.change.use_vectors import CountVectors
+from workbench.analyses.semantics.change.use_vectors import CountVectors, UseVectors, own_part
 from workbench.analyses.semantics.change.uses import EARLY, LATE, DatedText, Uses
 from workbench.analyses.semantics.change.word_lists import Words
 from workbench.core.arrays import Floats, Ints, Mask, unit
@@ -19,7 +18,7 @@ from workbench.engine.timeline import Timeline
 from workbench.engine.word_choice import function_word_codes
 from workbench.query.concordance import LINE_COLUMNS, Concordance
 from workbench.query.hits import Hits
-from workbench.stats.shift import Arrangements, Shifts, use_weights
+from workbench.stats.shift import Shifts, use_weights
 
 OLD, NEW = "old", "new"
 _LANDMARKS = 4_000  # the commonest words, among which neighbours are sought
@@ -54,7 +53,7 @@ class Landmarks:
             documents = text.corpus.document_of(positions)
             if len(np.unique(text.design.units[documents])) < min(_LANDMARK_UNITS, units / 2):
                 return counts.centre * 0
-            return _direction(text, positions, counts(positions) - counts.centre)
+            return _direction(text, positions, own_part(counts, positions) - counts.centre)
 
         vectors = np.array(in_parallel(direction, range(len(names)), "Finding neighbours"))
         known = vectors.any(axis=1)
@@ -80,7 +79,7 @@ class History:
 
     word: Words
     sample: Ints
-    measure: Callable[[Ints], Floats]
+    measure: UseVectors
     counts: CountVectors
     company: Company
     steps: Timeline  # the periods of the path
@@ -104,7 +103,7 @@ class History:
     @cached_property
     def _centred(self) -> Floats:
         """The sample's vectors from the counts, in the space of the landmarks."""
-        return self.counts(self.sample) - self.counts.centre
+        return own_part(self.counts, self.sample) - self.counts.centre
 
     def _sides(self, positions: Ints) -> Ints:
         return self._text.sides.take(self._text.corpus.document_of(positions))
@@ -128,11 +127,9 @@ class History:
 
     def _shift_between(self, first: int, step: int) -> Shifts:
         pair = self.steps.in_documents(np.isin(self.steps.of_document, [first, step]))
-        blocks = DatedText(pair, self._text.design).blocks
-        own = blocks.of_document.take(self._text.corpus.document_of(self.sample))
-        arrangements = Arrangements.of(blocks, _PATH_PERMUTATIONS, self.seed)
-        vectors = self.measure(self.sample[own >= 0])
-        return Shifts.of(arrangements.distances(own[own >= 0], vectors)[None])
+        text = DatedText(pair, self._text.design)
+        uses = self.sample[text.documents.take(text.corpus.document_of(self.sample))]
+        return Shifts.of(self.measure.comparer(text, _PATH_PERMUTATIONS, self.seed)(uses)[None])
 
     def path(self) -> pl.DataFrame:
         """Each period's distance from the first that has enough uses, and its nearest words."""
@@ -178,7 +175,8 @@ class History:
 
     def typical_lines(self) -> pl.DataFrame:
         """The uses that lie farthest out along the shift, on their own side. One for each unit."""
-        text, vectors, sides = self._text, self.measure(self.sample), self._sides(self.sample)
+        text, sides = self._text, self._sides(self.sample)
+        vectors = own_part(self.measure, self.sample)
         early, late = (_mean(text, self.sample[sides == s], vectors[sides == s]) for s in (0, 1))
         along = (vectors - (early + late) / 2) @ unit(late - early)
         parts = []

@@ -1,6 +1,5 @@
 """Rank words by how much their use changed, or show how one word's did."""
 
-from collections.abc import Callable
 from typing import Annotated, Self
 
 import numpy as np
@@ -14,6 +13,7 @@ from workbench.analyses.semantics.change.period_counts import context_words
 from workbench.analyses.semantics.change.use_vectors import (
     CountVectors,
     ModelVectors,
+    UseVectors,
     spread_over_units,
 )
 from workbench.analyses.semantics.change.uses import EARLY, LATE, DatedText, Uses
@@ -24,7 +24,7 @@ from workbench.analyses.semantics.change.word_lists import (
     listed_words,
 )
 from workbench.analyses.semantics.change.wording import CONTROL_CONDITION, change_finding
-from workbench.core.arrays import Floats, Ints
+from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
 from workbench.core.finding import Caveat, leads_with
 from workbench.core.phrases import years
@@ -44,10 +44,11 @@ from workbench.engine.word_choice import WORD_CLASS_HELP, class_codes, word_code
 from workbench.stats.blas import one_thread
 from workbench.stats.inference.design import FEWEST_UNITS
 from workbench.stats.inference.discovery import FALSE_DISCOVERY_RATE, benjamini_hochberg
-from workbench.stats.shift import Arrangements, Shifts
+from workbench.stats.shift import Shifts
 
 MAX_PERIODS = 100
 MAX_MODEL_USES = 200_000
+MAX_MODEL_USES_A_WORD = 4_000
 _SAMPLED_USES = 4_000  # of each word, over all periods
 _MODEL_USES = 200
 _FEWEST_SAMPLED = 30  # in each period, however many there are
@@ -106,7 +107,7 @@ class MeaningChange(CorpusOptions, PeriodOptions, DesignOptions):
         metavar="N",
         rare=True,
         ge=2,
-        le=100_000,
+        le=10_000,
     )
     permutations: int = option(
         200, "Number of permutations.", metavar="N", rare=True, ge=39, le=10_000
@@ -143,14 +144,14 @@ def run(context: Context, options: MeaningChange) -> Result:
         contexts = context_words(context, text, attribute, options.save_counts)
         counts = CountVectors(text, contexts, options.seed)
     uses = _sampled(words, options)
-    measure: Callable[[Ints], Floats] | None = counts
+    measure: UseVectors | None = counts
     if options.model:
         measure = ModelVectors(context, text, attribute, options.model, uses)
     assert measure is not None
-    company, can_pass = Company(text, attribute), _can_pass(context, text, options)
+    company = Company(text, attribute)
     with one_thread():
         shifts = _shifts(words, uses, measure, options)
-        table = _ranking(context, words, shifts, can_pass, options)
+        table = _ranking(context, words, shifts, measure.change(shifts), options)
         tables = {"change": _described(table, uses, company)}
         drawn, sources = figures.ranking_of_words(table), {"change": _lines_of_words(words)}
         if counts and is_one_word:
@@ -219,6 +220,11 @@ def _sampled(words: Words, options: MeaningChange) -> Uses:
     if not options.model:
         return Uses.drawn(text, words.of_code, len(words), options.sample or usual, options.seed)
     most = options.sample or max(_MODEL_USES // periods, _FEWEST_SAMPLED)
+    if most * periods > MAX_MODEL_USES_A_WORD:
+        raise WorkbenchError(
+            f"A --model compares up to {MAX_MODEL_USES_A_WORD:,} uses of a word. Give a --sample "
+            f"of at most {MAX_MODEL_USES_A_WORD // periods:,}."
+        )
     if (count := int(words.by_period.clip(max=most).sum())) > MAX_MODEL_USES:
         raise WorkbenchError(
             f"A --model reads up to {MAX_MODEL_USES:,} uses, and these words have {count:,}. Give "
@@ -246,11 +252,9 @@ def _can_pass(context: Context, text: DatedText, options: MeaningChange) -> bool
     return can_pass
 
 
-def _shifts(
-    words: Words, uses: Uses, measure: Callable[[Ints], Floats], options: MeaningChange
-) -> Shifts:
+def _shifts(words: Words, uses: Uses, measure: UseVectors, options: MeaningChange) -> Shifts:
     text = words.text
-    arrangements = Arrangements.of(text.blocks, options.permutations, options.seed)
+    compare = measure.comparer(text, options.permutations, options.seed)
     units = text.units_by_side(np.flatnonzero(text.documents))
     fewest_units = np.minimum(FEWEST_UNITS, (units + 1) // 2)
     if options.word or options.words:
@@ -261,21 +265,22 @@ def _shifts(
         positions = uses.of(word)
         documents = text.corpus.document_of(positions)
         if (text.units_by_side(documents) >= fewest_units).all():
-            blocks = text.blocks.of_document.take(documents)
-            distances[word] = arrangements.distances(blocks, measure(positions))
+            distances[word] = compare(positions)
 
     in_parallel(measure_word, range(len(words)), "Comparing the periods")
     return Shifts.of(distances)
 
 
 def _ranking(
-    context: Context, words: Words, shifts: Shifts, can_pass: bool, options: MeaningChange
+    context: Context, words: Words, shifts: Shifts, change: Floats, options: MeaningChange
 ) -> pl.DataFrame:
     """The main table, with the `number` that each word has in `words`."""
-    p_values = shifts.p_values if can_pass else np.full(len(words), np.nan)
+    p_values = shifts.p_values
+    if not _can_pass(context, words.text, options):
+        p_values = np.full(len(words), np.nan)
     columns = {
         "word": words.names,
-        "change": shifts.change,
+        "change": change,
         "baseline": shifts.baseline,
         "distance": shifts.distance,
         "p_value": p_values,

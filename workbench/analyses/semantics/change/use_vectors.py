@@ -1,17 +1,20 @@
 """A vector for each use of a word: from the words around it, or from a language model."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 
 from workbench.analyses.semantics.change.period_counts import ContextWords
-from workbench.analyses.semantics.change.uses import DatedText, Uses, codes_around, lots
+from workbench.analyses.semantics.change.uses import NEITHER, DatedText, Uses, codes_around, lots
 from workbench.core.arrays import Floats, Ints, changes, unit
 from workbench.core.task import in_parallel
 from workbench.engine.context import Context
 from workbench.stats.blas import slices
 from workbench.stats.inference.design import numbered
-from workbench.stats.shift import group_means
+from workbench.stats.inference.permutation import Blocks
+from workbench.stats.shift import Arrangements, Shifts, group_means, nearest_distances
 
 WINDOW = 10
 MODEL_WINDOW = 16
@@ -22,12 +25,35 @@ _FEWEST_FOR_A_BLOCK = 30  # tokens in the background; a block with so many gets 
 _USES_AT_ONCE = 20_000
 
 
+# From the positions of one word's uses to their real distance, and then those of the permutations.
+Comparer = Callable[[Ints], Floats]
+
+
+class UseVectors(Protocol):
+    def of(self, positions: Ints) -> Floats:
+        """The vector of each use, of length 1."""
+
+    def common(self, positions: Ints) -> Floats | None:
+        """For each use, the part of its vector that all words of its block share, if known."""
+
+    def comparer(self, text: DatedText, permutations: int, seed: int) -> Comparer:
+        """What gives the distances of one word's uses in these periods."""
+
+    def change(self, shifts: Shifts) -> Floats:
+        """The score by which words are ranked."""
+
+
+def own_part(vectors: UseVectors, positions: Ints) -> Floats:
+    """The uses' vectors without what all words of their blocks share."""
+    common = vectors.common(positions)
+    return vectors.of(positions) if common is None else vectors.of(positions) - common
+
+
 class CountVectors:
     """A use is the weighted sum of its context words' vectors, scaled to length 1.
 
     A context at the distance k, with the share p of the text, has the weight a / (a + p) / sqrt(k).
-    What all words of a block have in common, such as an author's or a period's style, is then
-    subtracted, since it is no change of any one word.
+    What all words of a block have in common, such as an author's style, is estimated from a sample.
     """
 
     def __init__(self, text: DatedText, contexts: ContextWords, seed: int) -> None:
@@ -37,7 +63,7 @@ class CountVectors:
         self._weighted = (contexts.vectors * weights[:, None]).astype(np.float32)
         self._offsets, self._offset_of_block, self.centre = self._background(seed)
 
-    def _in_context(self, positions: Ints) -> Floats:
+    def of(self, positions: Ints) -> Floats:
         from scipy.sparse import csr_array
 
         offsets, codes = codes_around(self._text.corpus, positions, WINDOW)
@@ -71,7 +97,7 @@ class CountVectors:
             return offsets, cells, offsets[0]
         positions, words = positions[kept].astype(np.int32), words[kept]
         parts = slices(len(positions), _USES_AT_ONCE)
-        vectors = np.concatenate(in_parallel(lambda part: self._in_context(positions[part]), parts))
+        vectors = np.concatenate(in_parallel(lambda part: self.of(positions[part]), parts))
         centre = vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
         seen, _, word_means = group_means(words, vectors)
         vectors -= word_means[np.searchsorted(seen, words)]
@@ -89,11 +115,21 @@ class CountVectors:
         cells[seen[large]] = len(offsets) + np.arange(len(of_large))
         return np.concatenate([offsets, of_large]), cells, centre
 
-    def __call__(self, positions: Ints) -> Floats:
+    def common(self, positions: Ints) -> Floats:
         blocks = self._text.blocks.of_document.take(self._text.corpus.document_of(positions))
-        vectors = self._in_context(positions)
-        vectors -= self._offsets[self._offset_of_block.take(blocks)]
-        return vectors
+        return self._offsets[self._offset_of_block.take(blocks)]
+
+    def comparer(self, text: DatedText, permutations: int, seed: int) -> Comparer:
+        arrangements = Arrangements.of(text.blocks, permutations, seed)
+
+        def compare(positions: Ints) -> Floats:
+            blocks = text.blocks.of_document.take(text.corpus.document_of(positions))
+            return arrangements.distances(blocks, self.of(positions), self.common(positions))
+
+        return compare
+
+    def change(self, shifts: Shifts) -> Floats:
+        return shifts.discounted_excess
 
 
 def spread_over_units(text: DatedText, uses: Uses, most: int, seed: int) -> Uses:
@@ -134,5 +170,23 @@ class ModelVectors:
         places = [replace(place, word=form) for place, form in zip(places, forms, strict=True)]
         self._vectors = unit(transformer.vectors(places, masked=False))
 
-    def __call__(self, positions: Ints) -> Floats:
+    def of(self, positions: Ints) -> Floats:
         return self._vectors[np.searchsorted(self._positions, positions)]
+
+    def common(self, positions: Ints) -> None:
+        return None
+
+    def comparer(self, text: DatedText, permutations: int, seed: int) -> Comparer:
+        """Each word's own blocks are permuted, since fewer uses have fewer near ones by chance."""
+        years = text.corpus.documents["year"].fill_null(0).to_numpy()
+
+        def compare(positions: Ints) -> Floats:
+            positions = positions[text.sides.take(text.corpus.document_of(positions)) != NEITHER]
+            own = text.corpus.document_of(positions)
+            blocks = Blocks.of(text.design.take(own), text.sides.take(own), years.take(own))
+            return nearest_distances(blocks, self.of(positions), permutations, seed)
+
+        return compare
+
+    def change(self, shifts: Shifts) -> Floats:
+        return shifts.excess

@@ -54,7 +54,7 @@ def probability(design: Floats, coefficients: Floats) -> Floats:
 def independent_columns(design: Floats) -> Mask:
     """The columns that are not a linear combination of those before them."""
     # The triangle has the columns' lengths and angles, in as many rows as there are columns.
-    columns = np.linalg.qr(design, mode="r").T
+    columns = np.asarray(np.linalg.qr(design, mode="r")).T
     basis, independent = np.zeros((0, columns.shape[1])), []
     for column in columns:
         rest = column - basis.T @ (basis @ column)

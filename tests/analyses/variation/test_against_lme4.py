@@ -86,6 +86,16 @@ def test_likelihood_ratios(workspace):
     assert list(tests["degrees_of_freedom"]) == [1, 2, 1, 1]
 
 
+def test_the_only_fixed_term_can_be_tested(workspace):
+    data = choices().with_columns(one=1 + pl.col("length") * 1e-9)
+    intercept = workspace.alternation(data=data, formula="y ~ 1 + (1 | verb)").table.row(
+        0, named=True
+    )
+    test = workspace.alternation(data=data, formula="y ~ 0 + one + (1 | verb)")["tests"]
+    wald = (intercept["estimate"] / intercept["standard_error"]) ** 2
+    assert test["chi_square"][0] == pytest.approx(wald, rel=0.15)
+
+
 def test_a_term_is_tested_beside_its_random_slope_and_without_its_interactions(workspace):
     tests = workspace.alternation(data=choices(), formula=MODELS["slopes"])["tests"]
     found = {row["term"]: row for row in tests.iter_rows(named=True)}

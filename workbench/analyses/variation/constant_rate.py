@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from workbench.analyses.variation.growth_series import Counted
+from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
 from workbench.core.figure import MAX_PANELS, Figure, Layer, Panel
 from workbench.core.result import Result, Row
@@ -159,7 +160,7 @@ def _figure(found: list[Counted], test: ConstantRate, share_of: str) -> Figure:
     shares: list[Layer] = []
     logits: list[Layer] = []
     for number, each in enumerate(found[:MAX_PANELS]):
-        series, name = each.series, each.name
+        series = each.series
         pools = np.arange(len(series))
         if len(series) > _MOST_POINTS:
             stretches = (series.years - series.years[0]) / (series.span + 1) * _MOST_POINTS
@@ -171,25 +172,9 @@ def _figure(found: list[Counted], test: ConstantRate, share_of: str) -> Figure:
         common = test.common_levels[number] + test.common_slope.value * (years - test.centre)
         both = (counts > 0) & (counts < sizes)  # a share of 0 or 1 has no logit
         odds = counts[both] / (sizes - counts)[both]
-        observed = ((dates, counts / sizes), (dates[both], np.log(odds)))
-        for layers, (x, y), scale in zip(
-            (shares, logits), observed, (inverse_logit, np.asarray), strict=True
-        ):
-            line = Layer(kind="line", x=years.tolist(), y=[], markers=False)
-            layers += [
-                line.model_copy(
-                    update={"y": scale(common).tolist(), "label": "one rate", "muted": True}
-                ),
-                Layer(
-                    kind="points",
-                    x=x.tolist(),
-                    y=y.tolist(),
-                    label=name,
-                    table="contexts",
-                    rows=[number] * len(x),
-                ),
-                line.model_copy(update={"y": scale(own).tolist(), "label": name}),
-            ]
+        lines = inverse_logit(common), inverse_logit(own)
+        shares += _layers(number, each.name, (dates, counts / sizes), years, *lines)
+        logits += _layers(number, each.name, (dates[both], np.log(odds)), years, common, own)
     of_what = f" of {share_of}" if share_of else ""
     panels = [
         Panel(layers=shares, x_label="year", y_label=f"share{of_what}", from_zero=True),
@@ -197,3 +182,16 @@ def _figure(found: list[Counted], test: ConstantRate, share_of: str) -> Figure:
     ]
     title = "Each context at its own rate, and all at one rate"
     return Figure(name="constant_rate", title=title, panels=panels)
+
+
+def _layers(
+    row: int, name: str, observed: tuple[Floats, Floats], years: Floats, common: Floats, own: Floats
+) -> list[Layer]:
+    """One context's points, over its curve at the common rate and under its own curve."""
+    x, y = (values.tolist() for values in observed)
+    dates = years.tolist()
+    return [
+        Layer(kind="line", x=dates, y=common.tolist(), label="one rate", muted=True, markers=False),
+        Layer(kind="points", x=x, y=y, label=name, table="contexts", rows=[row] * len(x)),
+        Layer(kind="line", x=dates, y=own.tolist(), label=name, markers=False),
+    ]

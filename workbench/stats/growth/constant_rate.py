@@ -117,7 +117,7 @@ class _Regression:
 
     @property
     def freedom(self) -> int:
-        return int(self.data.groups.max()) + 1 - self.design.shape[1]
+        return int(self.data.groups.max() + 1 - self.design.shape[1])
 
     def reweighted(self) -> tuple["_Regression", float]:
         """With the alpha at which Pearson's chi-square equals its degrees of freedom, and alpha."""
@@ -162,7 +162,8 @@ class _Regression:
         count = len(contrasts)
         covariance, freedom = contrasts @ self.fit.covariance @ contrasts.T, float(self.freedom)
         periods = self.data.periods
-        blocks = blocks_of_periods(np.bincount(periods, self.weights * self.variances))[periods]
+        information = np.bincount(periods, self.weights * self.variances).astype(float)
+        blocks = blocks_of_periods(information)[periods]
         by_units, units = self._sandwich(contrasts, self.data.units)
         candidates = [
             (by_units, units, cautious),

@@ -49,8 +49,8 @@ def effect_errors(model: Model, fit: ModelFit) -> list[Floats]:
         for part in slices(levels, _LEVELS_AT_ONCE):
             checkpoint()
             rows = reach[part.start * width : part.stop * width]
-            shape = (-1, width, rest.shape[1])
-            left, right = (rows @ of_rest).reshape(shape), rows.toarray().reshape(shape)
+            blocks = (-1, width, rest.shape[1])
+            left, right = (rows @ of_rest).reshape(blocks), rows.toarray().reshape(blocks)
             own[part] += np.einsum("lar,lbr->lab", left, right)
         start = 0
         for number in others:

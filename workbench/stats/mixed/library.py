@@ -59,6 +59,8 @@ def fit_with_glmm(model: Model) -> ModelFit | None:
         return None
     design, (rows, columns) = model.design, model.design.shape
     slopes, terms = _slopes_and_terms(model.groupings)
+    if not columns + slopes.shape[1]:  # glmm needs a fixed term, so it gets one that is held at 0
+        slopes = np.ones((rows, 1))
     yes, no, codes = model.successes, model.trials - model.successes, [t.codes for t in terms]
     in_design = design.T @ slopes / rows
     copies = 1 if np.allclose((in_design**2).sum(axis=0), 1, rtol=0, atol=1e-10) else 2

@@ -143,7 +143,7 @@ def _lone_levels(found: Categories, model: Model, examples: Ints) -> list[str]:
     successes = np.bincount(found.codes[examples], model.successes)
     trials = np.bincount(found.codes[examples], model.trials)
     lone = (trials > 0) & ((successes == 0) | (successes == trials))
-    return [found.levels[code] for code in np.flatnonzero(lone)]
+    return [found.levels[code] for code in np.flatnonzero(lone).tolist()]
 
 
 def _cautions(frame: ModelFrame, contrast: Contrast) -> list[Caveat]:

@@ -39,7 +39,8 @@ class Layout:
         family = {YEAR, PERIOD} if axis == YEAR else {axis}
         moving = [node for node in frame.variables if set(node.columns()) <= family]
         split = _split(frame, fixed, moving)
-        x, stretches = np.zeros(frame.data.height), np.zeros(frame.data.height, dtype=np.int64)
+        x: Floats = np.zeros(frame.data.height)
+        stretches: Ints = np.zeros(frame.data.height, dtype=np.int64)
         if axis:
             x = frame.data[axis].cast(pl.Float64).to_numpy()
             stretches = periods.index(x.astype(np.int64)) if periods and axis == YEAR else _cut(x)

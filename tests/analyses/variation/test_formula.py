@@ -288,7 +288,9 @@ def test_a_session_holds_the_table_and_reruns(workspace, tmp_path):
     choices(400).write_csv(tmp_path / "mine.csv")
     workspace.alternation(data=tmp_path / "mine.csv", formula="y ~ year + (1 | verb)", session="s")
     (tmp_path / "mine.csv").unlink()
-    assert workspace.run("session run", name="s", fresh=True).failure is None
+    for fresh, source in ((False, "cache"), (True, "rerun")):
+        rerun = workspace.run("session run", name="s", fresh=fresh).table
+        assert rerun.select("result", "source").row(0) == ("same", source)
 
 
 def test_the_finding_agrees_with_the_tables(corpus, workspace):

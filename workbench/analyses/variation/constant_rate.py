@@ -180,7 +180,7 @@ def _figure(found: list[Counted], test: ConstantRate, share_of: str) -> Figure:
         Panel(layers=shares, x_label="year", y_label=f"share{of_what}", from_zero=True),
         Panel(layers=logits, x_label="year", y_label=f"log odds{of_what}"),
     ]
-    title = "Each context at its own rate, and all at one rate"
+    title = "The rate of change in each context"
     return Figure(name="constant_rate", title=title, panels=panels)
 
 

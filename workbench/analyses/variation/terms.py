@@ -74,4 +74,5 @@ def terms_figure(table: pl.DataFrame, steps: Floats, first: str) -> list[Figure]
         panels.append(Panel(layers=layers, x_label=label, y_ticks=own["term"].to_list()))
     if not panels:
         return []
-    return [Figure(name="terms", title="Estimates, with 95% intervals", panels=panels)]
+    title = "What predicts the choice, with 95% intervals"
+    return [Figure(name="terms", title=title, panels=panels)]

@@ -12,6 +12,7 @@ from workbench.analyses.variation.formula.variables import Categories
 from workbench.core.arrays import Floats, Ints, changes
 from workbench.core.figure import MAX_PANELS, Figure, Layer, Panel
 from workbench.core.periods import Periods
+from workbench.core.phrases import listing
 from workbench.stats.inference.design import numbered
 from workbench.stats.regression import inverse_logit
 
@@ -183,7 +184,7 @@ def predicted_figure(frame: ModelFrame, layout: Layout, table: pl.DataFrame) -> 
             own[name].to_list() for name in ("probability", "low", "high", "average")
         )
         seen = own.with_columns(_x=pl.Series(x)).drop_nulls("observed")
-        label = "predicted: typical group" if frame.groups else "predicted"
+        label = "typical group, 95% CI" if frame.groups else "predicted, 95% CI"
         layers = [
             Layer(
                 kind="points",
@@ -205,7 +206,7 @@ def predicted_figure(frame: ModelFrame, layout: Layout, table: pl.DataFrame) -> 
             ),
         ]
         if frame.groups and layout.axis:
-            label = "predicted: average"
+            label = "average of all groups"
             layers.append(Layer(kind="line", x=x, y=average, label=label, markers=False))
         share = f"share of {frame.outcome.label(own['outcome'][0])}"
         if len(frame.outcome.names) > 2:
@@ -218,5 +219,5 @@ def predicted_figure(frame: ModelFrame, layout: Layout, table: pl.DataFrame) -> 
             panel.title = own["level"][0].replace("=", ": ")
         panels.append(panel)
     columns = 2 if len(panels) < 5 else 3
-    title = "Observed shares, and predictions with 95% intervals"
+    title = f"The choice between {listing(map(frame.outcome.label, frame.outcome.names))}"
     return Figure(name="predicted", title=title, panels=panels, columns=columns, shared_axes=True)

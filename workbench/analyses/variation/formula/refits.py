@@ -11,7 +11,7 @@ import polars as pl
 from workbench.analyses.variation.formula.contrasts import Contrast
 from workbench.analyses.variation.formula.design import ModelFrame
 from workbench.analyses.variation.formula.syntax import RandomTerm, Term, term_name
-from workbench.core.rows import Rows
+from workbench.core.rows import FrameRows, Rows
 from workbench.stats.mixed.assessment import (
     Scores,
     fixed_term_test,
@@ -39,13 +39,14 @@ _FIT: dict[str, Any] = {
 }
 
 
-class DeferredRows(Rows):
+class DeferredRows(FrameRows):
     """A table of known length, which is computed when it is first read."""
 
     def __init__(self, length: int, compute: Callable[[], pl.DataFrame]) -> None:
+        super().__init__(pl.DataFrame())
         self._length, self._compute = length, compute
         self._lock = threading.Lock()
-        self._frame: pl.DataFrame | None = None
+        self._is_computed = False
 
     def __len__(self) -> int:
         return self._length
@@ -55,8 +56,8 @@ class DeferredRows(Rows):
 
     def frame(self) -> pl.DataFrame:
         with self._lock:
-            if self._frame is None:
-                self._frame = self._compute()
+            if not self._is_computed:
+                self._frame, self._is_computed = self._compute(), True
             return self._frame
 
 

@@ -23,7 +23,11 @@ CASES = [
     ("spellings", {"query": "we", "periods": 20}, ["periods of 20 years", "ignoring"]),
     ("collexemes", {"query": QUERY, "tail": "one"}, ["one-sided", "all tokens of VERB"]),
     ("collexemes", {"query": QUERY, "by_period": True}, ["distinctive", "199 permutations"]),
-    ("keywords", {"where": "year < 1920"}, ["“year < 1920” with the other texts", "Hochberg 1995"]),
+    (
+        "keywords",
+        {"where": "year < 1920"},
+        ["“year < 1920” with the other texts", "of the lemmas,"],
+    ),
     (
         "periodize",
         {"query": QUERY, "resamples": 3},

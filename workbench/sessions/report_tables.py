@@ -65,7 +65,7 @@ def _concordance(
     title: str, table: Rows, page: pl.DataFrame, wanted: list[str], *, spread: bool
 ) -> Table:
     total = len(table)
-    extent = counted(total, "line")
+    extent = counted(total, "row" if isinstance(table, FrameRows) else "line")
     if page.height < total and spread:
         places = np.linspace(0, total - 1, page.height).round().astype(int).tolist()
         page = pl.concat([table.page(place, 1) for place in places], how="vertical_relaxed")

@@ -40,12 +40,12 @@ def space_figures(
     """Two figures: the map with its arrows, and the directions and lengths of the shifts."""
     kinds = _commonest(tables["shifts"], "pairs")
     switches = tables["pairs"].with_row_index().with_columns(_NAME).drop_nulls("length")
-    title = "Lines, and the pairs that switch label"
+    title = "Switches from prime to target"
     for kind in kinds.filter(pl.col("prime") != pl.col("target"))["kind"]:
         own = switches.filter(kind=kind)
         if own.height > _ARROWS:
             own = own[np.linspace(0, own.height - 1, _ARROWS).astype(int)]
-            title = f"Lines, and up to {_ARROWS} pairs of each kind that switch label"
+            title = f"Switches from prime to target (up to {_ARROWS} of each kind)"
         ends = own.select("x", "y", "x2", "y2", rows="index").to_dict(as_series=False)
         lines.layers.append(
             Layer.model_validate({"kind": "arrows", "label": kind, "table": "pairs", **ends})

@@ -46,8 +46,12 @@ def methods_section(
     opening = [_corpus_sentences(study, name) for name in corpora]
     designs = Counter(" ".join(each.design) for each in described if each.design)
     usual = designs.most_common(1)[0][0] if designs else ""
-    if len(designs) > 1:
-        opening.append(f"Unless stated otherwise, {usual[0].lower()}{usual[1:]}")
+    if designs and designs[usual] < len(described):
+        names = [each.name for each in described if " ".join(each.design) == usual]
+        places = listing(names, len(names)).replace(" section ", " ")
+        if places.startswith("section") and sum(name.startswith("section") for name in names) > 1:
+            places = places.replace("section", "sections", 1)
+        opening.append(f"In {places}, {usual[0].lower()}{usual[1:]}")
     elif designs:
         opening.append(usual)
     paragraphs = [" ".join([*opening, f"All results were computed with workbench {VERSION}."])]
@@ -69,6 +73,8 @@ def _step_methods(
     found, run = analysis(step.analysis), study.run(step.name)
     options = found.parameters.parse(run.parameters)
     material, method, design = MethodsText(), MethodsText(), MethodsText()
+    if corpus := getattr(options, "corpus", ""):
+        method.has_lemmas = "lemma" in study.folder.corpus(corpus).attributes
     describe_material(material, study, options, run.result, sections, names_corpus=names_corpus)
     module = f"{__package__}.{found.python_name}"
     if find_spec(module):

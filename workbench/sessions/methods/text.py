@@ -8,8 +8,9 @@ from workbench.core.step import Parameters
 from workbench.engine.comparison import ComparisonOptions
 from workbench.engine.subcorpora import bare_condition, is_named, subcorpus_title
 
+_DEFAULT_ITEMS = "<lemmas or word forms>"  # `say` knows which
 _ITEMS = {
-    None: "lemmas (or words, where a corpus has no lemmas)",
+    None: _DEFAULT_ITEMS,
     "lemma": "lemmas",
     "word": "word forms",
     "lc": "word forms in lower case",
@@ -27,11 +28,13 @@ class MethodsText:
 
     sentences: list[str] = field(default_factory=list)
     papers: list[str] = field(default_factory=list)
+    has_lemmas: bool = True  # which are then what is counted by default
     uses_design: bool = True  # False where no test or interval took the unit and the held fields
 
     def say(self, text: str) -> None:
         """Add one or more full sentences, in the past tense, with no option names."""
-        self.sentences.append(text)
+        items = _ITEMS["lemma" if self.has_lemmas else "word"]
+        self.sentences.append(text.replace(_DEFAULT_ITEMS, items))
 
     def say_comparison(self, options: ComparisonOptions) -> None:
         """Which texts were compared with which."""

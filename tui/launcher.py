@@ -124,10 +124,10 @@ class Launcher:
             values = draft.as_left
         if not values and "corpus" in found.parameters.positional:
             values = {"corpus": self._state.memory.corpus}
-        for option in ("vectors", "model"):
-            models = known.get(option, [])
-            if found.name not in _NEEDING_NO_MODEL and len(models) == 1:
-                values = {option: models[0]} | values
+        option = "model" if found.name.startswith("vectors") else "vectors"
+        models = known.get(option, [])
+        if found.name not in _NEEDING_NO_MODEL and len(models) == 1:
+            values = {option: models[0]} | values
         return values
 
     def _run(self, found: Command, request: OpenForm, form: Form) -> None:

@@ -94,7 +94,10 @@ async def test_a_fault_names_the_field_and_leaves_the_run_button_in_view(workspa
         assert user.app.screen.values["query"] == "go\nwe"
         user.app.post_message(OpenForm("import"))
         await user.settle()
-        await user.press("down", "down", "down", "down", "enter")
+        assert user.app.screen.values.keys() <= {"replace", "preview", "no_parse"}
+        await user.press("down")
+        await user.type("name", "enter")
+        assert "“Files or folders” is needed" in user.screen
         user.app.screen.fault("a long message " * 60)
         await user.settle()
         assert " Run " in user.screen

@@ -19,7 +19,7 @@ async def open_the_first_row(user, column):
 
 
 async def turn_to(user, table):
-    await user.press(*["right_square_bracket"] * user.result.names.index(table))
+    await user.press(*["right_square_bracket"] * user.app.screen._names.index(table))
 
 
 async def see_every_figure(user):
@@ -93,8 +93,8 @@ async def test_emerging_transitives_and_their_growth(workspace, demo, size):
         assert "eliminate" in user.result.table["lemma"]
         await open_the_first_row(user, "late")
         await see_every_figure(user)
-        await user.press("escape")
-        await user.analyse("growth", verb="eliminate")
+        await user.press(*["down"] * user.result.table["lemma"].index_of("eliminate"))
+        await user.analyse("growth")
         await user.snapshot("growth")
         assert user.result.table["verdict"][0] == "rise"
 

@@ -24,7 +24,7 @@ _PLACES = {"demo": "the key d in Corpora (F2)", "sql": "the SQL tab (F4)"}
 # Not inside a word or quotes, where it is the user's text, nor the flag of Apple's installer.
 _FLAG = r"(?<![‘\w'\"-])(?<!xcode-select )(?:--[a-z]+(?:-[a-z]+)*|-o(?= \w))(?![\w-])"
 _METAVAR = r"(?: [A-Z]+(?:[=,.][A-Z.]+)*\b)?"
-_POSITIONAL = r"(?<![‘\w'\"-])(?:QUERY|CORPUS)\b"
+_POSITIONAL = r"(?<![‘\w'\"-])(?:QUERY|CORPUS)\b|^[A-Z_]+(?= is needed:| cannot be )"
 
 
 @cache
@@ -70,7 +70,7 @@ def worded(text: str, command: str | None = None, options: Sequence[Option] = ()
             return _command_worded(found["command"], found["arguments"])
         if found["flag"]:
             return field(found["flag"], found["metavar"].strip(), found["add"] or "")
-        return field(f"--{found['name'].lower()}")
+        return field(f"--{found['name'].lower().replace('_', '-')}")
 
     return _pattern().sub(replacement, text)
 

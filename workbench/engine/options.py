@@ -1,8 +1,7 @@
 """The options that analyses share. A parameter class inherits those that make sense for it."""
 
 import re
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ValidationInfo, model_validator
@@ -47,13 +46,17 @@ def comma_separated(value: Any) -> Any:
     return [item for text in value for item in re.findall(r"(?:[^\s,+(]|\([^)]*\))+", str(text))]
 
 
+def _one_a_line(words: object) -> str:
+    """Anything but a collection of words is taken for the name of a file."""
+    if isinstance(words, Iterable) and not isinstance(words, str):
+        return "\n".join([*map(str, words), ""])
+    return str(words)
+
+
 def _word_lists(value: Any, info: ValidationInfo) -> Any:
     """NAME=FILE becomes NAME= and one word a line, so that a session holds the words."""
     if isinstance(value, dict):
-        value = [
-            f"{n}=" + (str(v) if isinstance(v, str | Path) else "\n".join([*v, ""]))
-            for n, v in value.items()
-        ]
+        value = [f"{name}={_one_a_line(words)}" for name, words in value.items()]
     if not isinstance(value, list):
         return value
     lists = []

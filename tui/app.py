@@ -118,7 +118,7 @@ class WorkbenchApp(App[None]):
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         """Above the footer stand the keys that it has no room for."""
         if len(self.screen_stack) == 1:
-            self._activity.tick(getattr(event.widget, "MORE_KEYS", ""))
+            self._activity.tick(getattr(event.widget, "more_keys", ""))
 
     def _run_demo_soon(self) -> None:
         """Run the demo's study after a delay, so that the first concordance appears first."""

@@ -25,7 +25,7 @@ _WELCOME = (
 
 
 class _CorpusTable(TableView):
-    MORE_KEYS = "w saves a subcorpus · z sets the sizes for a concordance · d adds the demo"
+    more_keys = "w saves a subcorpus · z sets the sizes for a concordance · d adds the demo"
 
 
 class CorporaPane(Vertical):

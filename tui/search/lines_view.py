@@ -25,7 +25,7 @@ class LinesView(PagedView):
     HELP = " ".join(str(__doc__).split())
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "open", "Passage")]
 
-    MORE_KEYS = "←→ sort · w subcorpus · m sample · v counts · p plot · d whole text · x reset"
+    more_keys = "←→ sort · w subcorpus · m sample · v counts · d whole text · x reset"
 
     class Opened(Message):
         pass

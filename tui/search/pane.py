@@ -54,6 +54,7 @@ class SearchPane(Vertical):
         self.state = state
         self.line = QueryLine(state.memory.query, state.memory.queries)
         self.panel = CodingPanel(state, self._search)
+        self.panel.view.more_keys = f"p plot · {self.panel.view.more_keys}"
         self._corpus, self._hint = Plain(classes="corpus"), Plain(classes="offers")
         self._fault = Advice(classes="fault")
         self._cql = ""  # what the simple search in view stands for

@@ -45,7 +45,7 @@ class QueryLine(TextLine):
         Binding("down", "recall(1)", "Later query", show=False),
     ]
 
-    MORE_KEYS = "tab completes · ctrl+o reads a query file · esc goes to the lines"
+    more_keys = "tab completes · ctrl+o reads a query file · esc goes to the lines"
 
     class Offered(Message):
         pass

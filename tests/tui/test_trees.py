@@ -20,16 +20,19 @@ def test_the_tree_marks_the_matched_nodes_and_folds_the_rest(trees):
     hit = trees.search(QUERY).rows().hits
     drawn = sentence_tree(hit)
     assert drawn.plain.splitlines() == [
+        "NP-OB1 ← np",
+        "├NP NP NS dogs",
+        "└PP ← pp",
+        " ├P of ← p",
+        " └NP N war",
+        "",
+        "In the sentence:",
         "IP-MAT",
         "├CP-FRL who came",
         "├, ,",
         "├VBD saw",
         "├NEG not",
-        "├NP-OB1 ← np",
-        "│├NP NP NS dogs",
-        "│└PP ← pp",
-        "│ ├P of ← p",
-        "│ └NP N war",
+        "├NP-OB1 ← np dogs of war",
         "└. .",
     ]
     marked = [drawn.plain[span.start : span.end] for span in drawn.spans if "reverse" in span.style]

@@ -11,32 +11,38 @@ _INDENTS = {"├": "│", "└": " ", "": ""}
 
 
 def phrase_tree(hit: Hits) -> Text:
-    """A phrase outside the boundary node takes one line, so that the hit stays in view."""
+    """The boundary node comes first, so that it is in view. Its place in the sentence follows."""
     whole = outline(hit)
-    has_boundary = any(branch.is_boundary for branch in whole.all())
+    boundary = next((branch for branch in whole.all() if branch.is_boundary), whole)
+    if boundary is whole or any(boundary is branch for branch in whole.children):
+        return _drawn(whole.children, folded=False)
+    text = _drawn([boundary], folded=False).append("\nIn the sentence:\n", "dim")
+    for branch in boundary.all()[1:]:
+        branch.is_marked, branch.slots = False, []
+    return text.append(_drawn(whole.children, folded=True))
+
+
+def _drawn(roots: list[Branch], folded: bool) -> Text:
+    """If it is `folded`, a phrase that holds no matched node is one line with its words."""
     text = Text(no_wrap=True, overflow="ellipsis")
-    is_inside = whole.is_boundary or not has_boundary
-    waiting = [(branch, "", "", is_inside) for branch in reversed(whole.children)]
+    waiting = [(branch, "", "") for branch in reversed(roots)]
     while waiting:
-        branch, indent, joint, is_inside = waiting.pop()
-        text.append(indent + joint, "dim")
+        branch, indent, joint = waiting.pop()
         line = [branch]
         while len(line[-1].children) == 1:  # a chain of only children shares a line
             line += line[-1].children
-        text.append(Text(" ").join(map(_label, line)))
+        text.append(indent + joint, "dim").append(Text(" ").join(map(_label, line)))
         if slots := [name for each in line for name in each.slots]:
             text.append(f" ← {', '.join(slots)}", "italic")
-        is_inside |= any(each.is_boundary for each in line)
         children, below = line[-1].children, line[-1].all()[1:]
-        if not is_inside and not any(each.is_boundary or each.is_marked for each in below):
+        if folded and not any(each.is_boundary or each.is_marked for each in below):
             words = [each.label for each in below if each.is_token]
             text.append(printable(" ".join(["", *words])), "dim")
             children = []
         text.append("\n")
         indent += _INDENTS[joint]
         waiting += [
-            (child, indent, "└" if child is children[-1] else "├", is_inside)
-            for child in reversed(children)
+            (child, indent, "└" if child is children[-1] else "├") for child in reversed(children)
         ]
     return text
 

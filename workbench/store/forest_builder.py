@@ -61,8 +61,7 @@ def _nodes(corpus: StoredCorpus) -> tuple[pl.Series, dict[str, Ints]]:
     A phrase is one region and one node. A trace is one region, a word is one token, and each of
     them is two nodes: the tag and the text. So a node's number is a sum over all that precedes it.
     """
-    names = {"tree": TREE, "node": NODE, "trailing": TRAILING}
-    kinds = corpus.frame(statement("forest_kinds"), names)
+    kinds = corpus.frame(statement("forest_kinds"), [TREE, NODE, TRAILING])
     table = corpus.frame("SELECT kind, cpos, size, inside FROM _store.regions")
     kind, cpos, size, inside = (column.to_numpy() for column in table)
     is_tree = kinds["is_tree"].to_numpy().take(kind)

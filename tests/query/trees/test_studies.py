@@ -138,3 +138,16 @@ def test_the_figure_marks_the_matched_nodes(trees, tmp_path):
     assert bold.x[1] < bold.x[2]
     result.plot(tmp_path / "tree.svg")
     assert (tmp_path / "tree.svg").stat().st_size > 1_000
+
+
+def test_trees_outlast_an_export_and_more_texts(workspace, trees, tmp_path):
+    query = "node: $ROOT query: NOT (DOD exists)"
+    expected = trees.search(query).table["hit"].to_list()
+    assert len(expected) == 4
+    workspace.corpus_export("trees", output=tmp_path / "trees.vrt")
+    workspace.import_corpus("copy", tmp_path / "trees.vrt")
+    (tmp_path / "1700.plain.txt").write_text("Some words without a tree.")
+    workspace.run("corpus extend", "copy", tmp_path / "1700.plain.txt", model="none")
+    result = workspace.corpus("copy").search(query)
+    assert result.table["hit"].to_list() == expected
+    assert any(note.startswith("Left out: 1 document") for note in result.notes)

@@ -113,7 +113,8 @@ def joined(forest: Forest, left: Matches, right: Matches) -> Matches:
         ours, theirs = equal_pairs(left.nodes[same[0]], right.nodes[same[0]])
     else:
         ours, theirs = _in_one_boundary(forest, left.boundary, right.boundary)
-    tests = [(argument, argument, np.equal) for argument in same[2:]]
+    tests: list[tuple[Argument, Argument, np.ufunc]] = []
+    tests += [(argument, argument, np.equal) for argument in same[2:]]
     tests += [(a, b, np.not_equal) for a in left.nodes for b in right.nodes if must_differ(a, b)]
     for our_argument, their_argument, test in tests:
         holds = test(left.nodes[our_argument].take(ours), right.nodes[their_argument].take(theirs))

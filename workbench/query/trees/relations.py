@@ -101,7 +101,7 @@ def next_nodes(block: Block, nodes: Ints) -> Ints:
     """The highest node that directly follows each node and is not ignored, or -1."""
     forest = block.forest
     found = forest.stop.take(nodes)
-    rows = np.arange(len(nodes))
+    rows: Ints = np.arange(len(nodes))
     while len(rows):
         at = found.take(rows)
         is_past_tree = (at == block.high) | (forest.parent.take(at, mode="clip") < 0)

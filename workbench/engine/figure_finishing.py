@@ -72,7 +72,7 @@ def _names(parameters: Parameters) -> Iterator[tuple[str, str]]:
             if is_named(text):
                 yield str(text), subcorpus_title(str(text))
             elif option != "where" and _needs_name(text):
-                yield text, query_name(text)
+                yield str(text), query_name(str(text))
 
 
 def _needs_name(query: object) -> bool:

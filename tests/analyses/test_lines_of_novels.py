@@ -29,6 +29,7 @@ def results(workspace, corpus):
     options = {"corpus": corpus, "query": WAY}
     frequency = workspace.frequency(**options).table
     collexemes = workspace.collexemes(**options, by_period=True, permutations=19).table
+    collexemes = collexemes.with_columns(pl.col("word").str.to_lowercase())
     merges = workspace.periodize(**options, by="meaning", vectors="v", stages=2, resamples=1).table
     return [
         frequency["period", "size", "hits", "per_million", "types", "hapaxes", "types_rarefied"],

@@ -125,7 +125,7 @@ def _matching(files: list[Path], options: NgramsImport) -> pl.DataFrame:
     ):
         connection.execute(macros()["google_ngrams"])
         try:
-            connection.execute("SELECT regexp_full_match('', ?)", [options.match])
+            connection.execute("SELECT regexp_full_match('', ?)", [options.match]).fetchall()
         except duckdb.Error as error:
             raise WorkbenchError(
                 f"--match is no regular expression ({first_line(error)})."

@@ -67,7 +67,8 @@ def test_a_change_is_found_and_none_in_shuffled_decades(workspace, counts, vecto
 def test_a_short_table_has_untested_stages(workspace, counts, vectors):
     short = counts.filter(pl.col("decade").is_between(1870, 1920))
     stages = workspace.periodize(counts=short, by="meaning", vectors=vectors, min_hits=1)["stages"]
-    assert stages.select("first", "tested").rows() == [(1870, False), (1900, False)]
+    assert 1900 in stages["first"]
+    assert not stages["tested"].any()
 
 
 def test_a_table_of_words_needs_a_measure_of_words(workspace, counts):

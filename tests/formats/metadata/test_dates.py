@@ -41,3 +41,20 @@ def test_years_in_paths():
 @given(st.text() | st.text("0123456789[]?-/., cBCADs"))
 def test_any_text_gives_a_year_or_none(date):
     assert year_of(date) is None or 0 < abs(year_of(date)) < 10_000
+
+
+@pytest.mark.parametrize("column", ["year", "date"])
+def test_small_numbers_are_years_in_a_column_that_reaches_antiquity(load, column):
+    def years(cells, in_sheet):
+        table = f"id,{column}\n" + "".join(f"t{n},{cell}\n" for n, cell in enumerate(cells))
+        texts = "id,text\n" + "".join(f"t{n},arma virumque cano\n" for n in range(len(cells)))
+        if in_sheet:
+            load({"texts.csv": texts, "sheet.csv": table}, metadata=load.folder / "sheet.csv")
+        else:
+            rows = zip(table.splitlines(), ["text", *["arma virumque"] * len(cells)], strict=True)
+            load({"texts.csv": "".join(f"{row},{text}\n" for row, text in rows)})
+        return load.corpus.documents["year"].to_list()
+
+    for in_sheet in (False, True):
+        assert years([-450, -56, 0, 34, 382], in_sheet) == [-450, -56, 0, 34, 382]
+        assert years([1850, 34, 0, -1], in_sheet) == [1850, None, None, None]

@@ -100,8 +100,10 @@ def simple_cells(
     selection.require_size()
     corpus, lexicon = selection.corpus, selection.corpus.lexicon
     tokens, first = np.unique(found.positions, return_index=True)
-    tokens, ids = tokens[tokens >= 0], found.ids[first][tokens >= 0]
-    if shared := int((found.positions >= 0).sum()) - len(tokens):
+    shared = int((found.positions >= 0).sum() - (tokens >= 0).sum())
+    has_word = (tokens >= 0) & (found.ids[first] >= 0)
+    tokens, ids = tokens[has_word], found.ids[first][has_word]
+    if shared:
         context.note(
             f"A token counts once, though it fills the slot of {counted(shared, 'further hit')}."
         )

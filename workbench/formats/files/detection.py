@@ -203,12 +203,13 @@ def _by_content(file: Input, opening: bytes, reading: Reading) -> str | None:
     root = xml_root(file)
     if root in _BY_ROOT:
         return _known_markup(file, opening, reading, _BY_ROOT[root])
+    # The lines of english-corpora.org have ten columns and start with a number, as CoNLL-U does.
+    if not root and not _is_coha(file, opening) and is_concordance(file, reading):
+        return "concordance"
     if _CONLLU.match(opening) or _CONLLU_COMMENT.match(opening):
         return "conllu"
     if _is_coha(file, opening):
         return "coha"
-    if not root and is_concordance(file, reading):
-        return "concordance"
     if _NGRAMS.match(opening):
         return _pass_over(file, reading, "n-grams of Google Books; use `workbench ngrams import`")
     most = 2_000 if root else 40  # a vertical file may start with many lines of markup
@@ -311,4 +312,5 @@ def _kind_of_table(file: Input, reading: Reading) -> str | None:
     elif column:
         return "table"
     reason = f"a table with no column text or word, only {some_of(frame.columns, 12)}"
-    return _pass_over(file, reading, f"{reason}; see --text-column and --metadata")
+    advice = "see --text-column and --metadata, or for a concordance name left, hit and right"
+    return _pass_over(file, reading, f"{reason}; {advice} with --columns")

@@ -138,6 +138,10 @@ def _by_contents(rows: Sequence[Cells], insist: bool) -> Columns | None:
         return None
     first = _after_heading(rows, names)
     header = rows[first - 1] if first else []
+    # A right context goes on with a sentence, where the cell of another table would start one.
+    right = table[names.index(RIGHT if RIGHT in names else HIT_AND_RIGHT)]
+    if not tool and not insist and fmean(cell[:1].isupper() for cell in right) > 0.7:
+        return None
     has_header = len(header) == len(names) and bool(header[names.index(LEFT)].strip())
     if has_header and not insist and max(map(_words, table)) >= _TEXT_WORDS:
         return None
@@ -194,5 +198,5 @@ def _after_heading(rows: Sequence[Cells], names: list[str]) -> int:
     first = next(filled, 0)
     row = rows[first]
     is_short = all(0 < len(row[n].split()) <= 2 for n in contexts if n < len(row))
-    is_header = is_short and not re.search(r"[\d.,;!?]", "".join(row))
+    is_header = is_short and not any(re.search(r"^[\d.]+$|[,;!?]", cell) for cell in row)
     return first + is_header

@@ -230,7 +230,7 @@ def _from_printed(file: Input, lines: list[str], layout: Printed) -> Download:
     # Any other text is kept as a row with no hit, and so is reported.
     frame = frame.with_columns(pl.col(LEFT).fill_null(texts)).filter(is_line | ~is_heading)
     if "structures" in frame:
-        shown = frame["structures"].str.extract_all(r"<\w+ ").explode().drop_nulls()
+        shown = frame["structures"].str.extract_all(r"<[\w-]+ ").explode().drop_nulls()
         names = shown.unique(maintain_order=True).str.slice(1).str.strip_chars()
         values = (
             pl.col("structures").str.extract(f"<{name} ([^<>]*)>").alias(own)

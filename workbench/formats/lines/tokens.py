@@ -98,7 +98,11 @@ def find_tagging(lines: pl.DataFrame, names: Sequence[str] | None) -> Tagging | 
 
 
 def _is_lemma(words: Sequence[str], values: Sequence[str]) -> bool:
-    pairs = [(w.lower(), v.lower()) for w, v in zip(words, values, strict=True) if w.isalpha()]
+    pairs = [
+        (w.lower(), v.lower().lstrip("|"))
+        for w, v in zip(words, values, strict=True)
+        if w.isalpha()
+    ]
     if not any(map(str.islower, values)):
         return False
     return sum(word[0] == value[:1] for word, value in pairs) > 0.5 * len(pairs)
@@ -154,6 +158,8 @@ def _entries(tokens: pl.Series, tagging: Tagging) -> pl.DataFrame:
         for name, values in zip(tagging.names, parts, strict=True)
         if name != SKIPPED
     )
+    if "lemma" in entries:  # a set such as |gehen|Gehen| is represented by its first value
+        entries = entries.with_columns(pl.col("lemma").str.replace(r"^\|([^|]+)\|.*", "$1"))
     if _LEMMA_AND_CLASS in entries and "lemma" not in entries:
         lemmas = entries[_LEMMA_AND_CLASS].str.replace(_WORD_CLASS_ENDING, "")
         entries = entries.with_columns(lemma=lemmas)

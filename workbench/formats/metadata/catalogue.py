@@ -74,6 +74,7 @@ class Catalogue:
         chosen = self._date_column
         if chosen not in documents[0].fields:
             raise WorkbenchError(unknown("field", chosen, documents[0].fields))
+        self.dating.inspect_column(chosen, (each.fields[chosen] for each in documents))
         for document in documents:
             if date := document.fields[chosen]:
                 self.dating.take_year(document, {chosen: date}, "the field")
@@ -116,6 +117,8 @@ class Catalogue:
 
     def _join(self, sheet: MetadataSheet, documents: list[Document], new: list[Document]) -> None:
         rows = sheet.join(documents)
+        for name in sheet.dates:
+            self.dating.inspect_column(name, sheet.frame[name].drop_nulls())
         cells = sheet.frame.fill_null("").to_dicts()
         new_names = {document.name for document in new}
         for document, row in zip(documents, rows, strict=True):

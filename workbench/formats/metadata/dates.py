@@ -73,11 +73,21 @@ def year_of(date: str) -> int | None:
         year = int(found[1] or found[2])
         if (found[3] or "").upper().startswith("B"):
             year = -year
-        return year or None
+        return year
     if found := _EARLY_SPAN.fullmatch(date) or _CORRECTED.search(date) or _ANYWHERE.search(date):
         return int(found[found.lastindex or 0])
     found = _DECADE.fullmatch(date)
     return int(found[1]) * 10 if found else None
+
+
+def reaches_antiquity(column: Iterable[str]) -> bool:
+    """Whether a column has years before 1000, so that its 34 or -56 is a year too.
+
+    Elsewhere such numbers are more likely a short form of 1934, or a code for an unknown date.
+    """
+    years = {int(cell) for cell in set(column) if re.fullmatch(r"-?[0-9]{1,3}", cell)}
+    years -= {999, -999, -99, -9, -1}
+    return any(year < 0 or year >= 100 for year in years)
 
 
 def written_year(year: int) -> str:
@@ -109,7 +119,7 @@ def preferred_date(dates: dict[str, str]) -> str | None:
     A field such as `created` is skipped if its year is after that of publication. It then tells
     when the record was made, and not when the text was written.
     """
-    years = {name: year for name, date in dates.items() if (year := year_of(date))}
+    years = {name: year for name, date in dates.items() if (year := year_of(date)) is not None}
     published = [year for name, year in years.items() if _PUBLICATION.fullmatch(name)]
     for name, year in years.items():
         if not (_COMPOSITION.fullmatch(name) and published and year > max(published)):

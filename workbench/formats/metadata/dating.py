@@ -1,7 +1,7 @@
 """Giving each document its year, and remembering where the year came from."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from workbench.formats.batch import Document
@@ -13,6 +13,8 @@ from workbench.formats.metadata.dates import (
     date_fields,
     dates_of_day_counts,
     preferred_date,
+    reaches_antiquity,
+    written_year,
     year_in_id,
     year_of,
     years_in_paths,
@@ -33,6 +35,7 @@ _HEADER_SOURCES = {
     EDITION: "the header's date of the edition used",
     LATE_EDITION: "the header's date of the edition used",
 }
+_SMALL_NUMBER = re.compile(r"-?[1-9]?[0-9]")
 _PLAIN_YEAR = re.compile(rf"(?:-?[1-9][0-9]{{2,3}}(?:\.0)?|{UNDATED}|[0-9]+ (?:BC|AD))?")
 
 
@@ -46,6 +49,7 @@ class Dating:
         self._reading = reading
         self._date_column = date_column
         self.sources: dict[str, str] = {}  # where each dated document's year came from
+        self._ancient: set[str] = set()  # the columns in which 34 is the year 34
         self._doubts: dict[str, tuple[Problem, str]] = {}
 
     def from_files(self, documents: list[Document]) -> None:
@@ -53,6 +57,7 @@ class Dating:
         fields_of = cache(self._date_fields)
         for name in dict.fromkeys(n for each in documents for n in fields_of(tuple(each.fields))):
             self._convert_day_counts(documents, name)
+            self.inspect_column(name, (each.fields.get(name, "") for each in documents))
         without_fields = []
         for document in documents:
             fields = document.fields
@@ -81,6 +86,11 @@ class Dating:
             for fields in having:
                 fields[name] = dates.get(fields[name], fields[name])
 
+    def inspect_column(self, name: str, cells: Iterable[str]) -> None:
+        """Call this with all cells of a column of dates, before any year is taken from it."""
+        if reaches_antiquity(cells):
+            self._ancient.add(name)
+
     def note_day_counts(self, column: str) -> None:
         self._reading.note(
             f"The numbers in the column {column} were read as a spreadsheet's count of days."
@@ -93,6 +103,9 @@ class Dating:
 
     def take_year(self, document: Document, dates: dict[str, str], place: str) -> str | None:
         """Set the year from the preferred one of these dates, and return that one's name."""
+        for name in self._ancient.intersection(dates):
+            if _SMALL_NUMBER.fullmatch(dates[name]):
+                dates = dates | {name: written_year(int(dates[name]))}
         chosen = preferred_date(dates)
         document.year = year_of(dates[chosen]) if chosen else None
         self.sources[document.name] = f"{place} {chosen}"

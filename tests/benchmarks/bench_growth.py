@@ -48,10 +48,6 @@ def run(bench):
         pl.DataFrame({"series": number, "year": s.years, "count": s.counts, "size": s.sizes})
         for number, s in enumerate(series)
     ).cast(pl.Int64).write_csv(file)
-    first = bench.folder / "first_series.csv"
-    pl.read_csv(file).filter(series=0).write_csv(first)
-    took = bench.command("growth", "--series", first, "--engine", "stanli")[0]
-    yield Measure("a first curve with stanli, new process", took, target="under 2 s", met=took < 2)
     took = bench.command("growth", "--series", file)[0]
     peer = CURVES * plain_stan(series)
     yield Measure(

@@ -1,4 +1,4 @@
-"""Mixed models beside lme4, and the error rates of the constant rate test.
+"""Mixed models beside lme4, stanli's first curve, and the error rates of the constant rate test.
 
 lme4 is used if WORKBENCH_BENCH_RSCRIPT names an Rscript that has it. Its time is glmer's alone,
 and ours includes reading the file, the groups' effects, the predictions and the figures' data.
@@ -14,6 +14,7 @@ from tests.benchmarks.harness import Measure, seconds
 from tests.constant_rates import EQUAL, SETTINGS, UNEQUAL, share_rejected
 from tests.corpora import DATA
 from tests.lme4_models import choices
+from tests.series import logistic, simulate
 
 RSCRIPT = os.environ.get("WORKBENCH_BENCH_RSCRIPT")
 SHARE = float(os.environ.get("WORKBENCH_BENCH_SHARE", "1"))
@@ -62,7 +63,16 @@ def beside_lme4(bench):
         yield Measure("the same, with our 12 to 17 fits against its one", whole, "x")
 
 
+def first_curve(bench):
+    series, file = simulate(np.random.default_rng(1), logistic(1900, 0.1, 5e-5)), "one_series.csv"
+    table = pl.DataFrame({"year": series.years, "count": series.counts, "size": series.sizes})
+    table.cast(pl.Int64).write_csv(bench.folder / file)
+    took = bench.command("growth", "--series", bench.folder / file, "--engine", "stanli")[0]
+    return Measure("a first curve with stanli, new process", took, target="under 2 s", met=took < 2)
+
+
 def run(bench):
+    yield first_curve(bench)
     yield from beside_lme4(bench)
     for setting in SETTINGS:
         false = 100 * share_rejected(EQUAL, setting, round(500 * SHARE))

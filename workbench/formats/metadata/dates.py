@@ -132,14 +132,14 @@ def dates_of_day_counts(column: Collection[str]) -> dict[str, str]:
 
     A date cell that loses its format becomes the number of days since 30 December 1899. One such
     number of five digits shows that this happened to the column. A number that could be a year
-    stays a year, unless most of the column's cells are counts of five digits.
+    stays a year, unless most of the column's cells could not be years.
     """
     matches = {cell: _DAY_COUNT.fullmatch(cell) for cell in set(column)}
     days = {cell: int(found[1]) for cell, found in matches.items() if found}
     days = {cell: count for cell, count in days.items() if _FIRST_DAY <= count <= _LAST_DAY}
-    certain = sum(abs(days.get(cell, 0)) >= 10_000 for cell in column)
-    if not certain:
+    if not any(abs(count) >= 10_000 for count in days.values()):
         return {}
+    certain = sum(abs(days.get(cell, 0)) >= 3_000 for cell in column)
     if certain <= len(column) / 2:
         days = {cell: count for cell, count in days.items() if not 1_000 <= count <= 2_100}
     return {

@@ -203,7 +203,7 @@ def _without_overlap(
     keys = keys.with_columns(
         text=pl.lit(0) if texts is None else pl.Series(texts),
         place=table[POSITION] if POSITION in table else pl.lit(""),
-        date=table["year"] if "year" in table else pl.lit(""),
+        date=table[dates[0]] if (dates := date_fields(table.columns)) else pl.lit(""),
     ).filter(repeated)
     same = ["words", "text", "place", "date"]
     keys = keys.with_columns(time=pl.int_range(pl.len()).over(*same, _PART))

@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from collections import namedtuple
 from random import Random
 
@@ -271,3 +272,33 @@ print(*sys.modules)
         "numpy.random",
     }
     assert not slow.intersection(done.stdout.split())
+
+
+# Makes the whole cache again and again, and prints a line after each round.
+FILLER = """import shutil, sys
+from pathlib import Path
+from workbench.store import array_cache, corpus, lexicon
+array_cache.SMALLEST_MAPPED, corpus.SMALLEST_INDEXED, lexicon.SMALLEST_CACHED = 2_000, 0, 0
+path, limit = Path(sys.argv[1]), int(sys.argv[2])
+if limit:
+    import resource
+    resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+while True:
+    shutil.rmtree(path.parent.parent / "cache", ignore_errors=True)
+    corpus.StoredCorpus(path).fill_cache()
+    print(flush=True)
+"""
+
+
+@pytest.mark.parametrize("limit", [0] if sys.platform == "win32" else [0, 5_000])
+def test_a_writer_that_is_killed_or_fills_the_disk_changes_no_result(workspace, limit):
+    tokens, random = filled(workspace), Random(limit)
+    command = [sys.executable, "-c", FILLER, workspace.folder.file("corpus", "c"), str(limit)]
+    for _ in range(20 if os.environ.get("CI") else 1):
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as writer:
+            assert writer.stdout.readline()
+            time.sleep(random.uniform(0, 0.1))
+            writer.kill()
+        assert_right(opened(workspace), tokens)
+        assert workspace.check().failure is None
+        assert not cached_files(workspace, "*.partial")

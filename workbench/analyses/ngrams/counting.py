@@ -33,7 +33,7 @@ KEPT_BYTES = 1_400_000_000
 BLOCK_TOKENS = 1 << 17  # fits the processor's cache
 BATCH_TOKENS = 1 << 23
 _PIECE = 1 << 19
-COMPILED_ENTRIES = 5_000_000  # so many are summed by a compiled loop
+COMPILED_ENTRIES = 50_000_000  # for so many, a compiled loop saves more than Numba takes to load
 
 
 def annotated_part(context: Context, part: Part, attribute: str) -> Part:

@@ -76,8 +76,8 @@ class Arrangements:
     def distances(self, blocks: Ints, vectors: Floats, common: Floats | None = None) -> Floats:
         """|d| in each arrangement, from the block and the vector of each use of one word.
 
-        `common` has, for each use, what all words of its text share. The distance is NaN where no
-        stratum has uses in two periods.
+        `common` has what all words of a block share, for each of these blocks in ascending order.
+        The distance is NaN where no stratum has uses in two periods.
         """
         if not len(blocks):
             return np.full(self.times.shape[1], np.nan)
@@ -94,7 +94,7 @@ class Arrangements:
         information[information < _NO_INFORMATION] = np.nan
         sums = weighted.T @ (means[order] - means.mean(axis=0))
         if common is not None:
-            drift = weighted.T @ group_means(blocks, common)[2][order]
+            drift = weighted.T @ common[order]
             length = np.einsum("ad,ad->a", drift, drift).clip(min=_ROUNDING**2)
             sums -= (np.einsum("ad,ad->a", sums, drift) / length).clip(0, 1)[:, None] * drift
         squares = np.einsum("ad,ad->a", sums, sums).astype(float)

@@ -189,6 +189,7 @@ def test_options_change_the_result(corpus):
 
 def test_too_little(workspace, corpus):
     assert "0 early and 96 late uses" in corpus.meaning_change(word="wire").finding
+    assert "0 early and 0 late uses" in corpus.meaning_change(words=["absent"]).finding
     few = add_topics(workspace, lambda a: {"sue": "war" if a > 2 else "court"}, "few", authors=6)
     result = few.meaning_change()
     assert result.table["word"][0] == "sue"

@@ -245,8 +245,9 @@ def _note_classes(context: Context, corpus: StoredCorpus, word: str, codes: Mask
         return
     classes = corpus.lexicon["upos"]
     counts = np.bincount(classes.ids[codes], corpus.lexicon.counts[codes])
-    common = classes.values.gather(np.flatnonzero(counts >= _MINOR_CLASS * counts.sum()))
-    if len(common := sorted(filter(None, common))) > 1:
+    names = classes.values.gather(np.flatnonzero(counts >= _MINOR_CLASS * counts.sum()))
+    common = sorted(filter(None, names))
+    if len(common) > 1:
         context.note(
             f"{word} is counted as {listing(common)} together. {word}/{common[0]} is only one."
         )

@@ -18,6 +18,8 @@ TYPICAL_OF = "typical of"
 _MOST_COLUMNS = 12
 _DRAWN_RELATIONS = 6
 _FEWEST_ROWS_A_PART = 2
+_FEWEST_TO_BE_TYPICAL = 2
+_DRAWN_WORDS_A_PART = 10
 # For spaCy's English labels and for Universal Dependencies. ~ stands for the word.
 _HEADINGS = {
     "amod": "adjectives",
@@ -99,7 +101,10 @@ class Layout:
         rows = rows.filter(pl.col("relation").is_in(list(self.headings)[:_MOST_COLUMNS]))
         if self.key:
             lead = 2 ** pl.col("log_dice") * (1 - 2 ** -pl.col("difference"))
-            rows = rows.filter(pl.col("difference") > 0).with_columns(lead=lead.round_sig_figs(9))
+            rows = rows.filter(
+                pl.col("difference") > 0, pl.col("observed") >= _FEWEST_TO_BE_TYPICAL
+            )
+            rows = rows.with_columns(lead=lead.round_sig_figs(9))
             rows = rows.sort("lead", descending=True, maintain_order=True)
         rank = pl.int_range(1, pl.len() + 1).over("relation", "part")
         rows = rows.with_columns(rank=rank).filter(pl.col("rank") <= self._rows_a_part)
@@ -142,6 +147,7 @@ class Layout:
                 word=pl.format("{} ({})", "word", "heading"),
                 label=pl.col("part").replace_strict(self.labels, return_dtype=names),
             ).sort("label", maintain_order=True)
+            rows = rows.filter(pl.int_range(pl.len()).over("label") < _DRAWN_WORDS_A_PART)
         figures = ranking_figure(rows, "sketch", "log_dice", split)
         for figure in figures:
             figure.title = title

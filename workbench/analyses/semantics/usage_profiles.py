@@ -178,7 +178,8 @@ def shares_figure(table: pl.DataFrame, key: str, legend: Mapping[str, str], titl
             percent[column].to_list()
             for column in ("period", "share", "share_low", "share_high", "row")
         )
-        settings = {"label": name, "table": "periods", "rows": rows}
-        layers.append(Layer(kind="line", x=x, y=y, low=low, high=high, **settings))
+        layers.append(
+            Layer(kind="line", x=x, y=y, low=low, high=high, label=name, table="periods", rows=rows)
+        )
     panel = Panel(layers=layers, x_label=PERIOD, y_label="share of the lines (%)", from_zero=True)
     return Figure(name="periods", title=title, panels=[panel])

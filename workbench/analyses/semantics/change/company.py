@@ -57,7 +57,7 @@ class Company:
         seen, contexts = np.unique(words, return_inverse=True)
         cells, size = 2 * contexts + sides.take(uses), 2 * len(seen)
         counts = np.bincount(cells, minlength=size).reshape(-1, 2)
-        weighted = np.bincount(cells, weights.take(uses), size).reshape(-1, 2)
+        weighted = np.bincount(cells, weights.take(uses), size).astype(float).reshape(-1, 2)
         in_units = distinct(cells.astype(np.int64) << 32 | units.take(uses)) >> 32
         spread = np.bincount(in_units, minlength=size).reshape(-1, 2) >= self._fewest_units
         totals = weighted.sum(axis=1)

@@ -56,8 +56,8 @@ class Landmarks:
             return _direction(text, positions, own_part(counts, positions) - counts.centre)
 
         vectors = np.array(in_parallel(direction, range(len(names)), "Finding neighbours"))
-        known = vectors.any(axis=1)
-        return cls(names.filter(pl.Series(known)), vectors[known])
+        known = np.flatnonzero(vectors.any(axis=1))
+        return cls(names.gather(known), vectors[known])
 
     def nearest(self, vector: Floats, count: int) -> Ints:
         return np.argsort(-(self.vectors @ vector), kind="stable")[:count]
@@ -167,8 +167,8 @@ class History:
             pl.col(n).rank("ordinal", descending=True) <= near for n in ("early", "late")
         )
         closer = pl.col("difference") > 0
-        direction = pl.when(became & ~was & closer).then(pl.lit(GAINED))
-        direction = direction.when(was & ~became & ~closer).then(pl.lit(LOST))
+        gained = pl.when(became & ~was & closer).then(pl.lit(GAINED))
+        direction = gained.when(was & ~became & ~closer).then(pl.lit(LOST))
         table = table.select("neighbour", direction.alias("direction"), pl.exclude("neighbour"))
         table = table.drop_nulls().sort("direction", -pl.col("difference").abs(), "neighbour")
         return table.filter(pl.int_range(pl.len()).over("direction") < self.top)

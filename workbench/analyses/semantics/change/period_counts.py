@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -81,14 +80,17 @@ def context_words(
 
 def _stored_fingerprint(context: Context, name: str) -> str | None:
     """Counts can always be made again, so they may be replaced. Any other model may not."""
-    facts = {"kind": KIND, "fingerprint": None}
-    with suppress(WorkbenchError):  # absent or damaged
-        facts = context.folder.model(name).facts
-    if facts.get("kind") != KIND:
+    if name.lower() not in map(str.lower, context.folder.names("model")):
+        return None
+    try:
+        model = context.folder.model(name)
+    except WorkbenchError as error:
+        raise WorkbenchError(f"{error} `workbench vectors remove {name}` deletes it.") from None
+    if model.facts.get("kind") != KIND:
         raise WorkbenchError(
             f"A model of another kind is called '{name}'. Give --save-counts another name."
         )
-    return facts["fingerprint"]
+    return model.fingerprint
 
 
 def _write(connection: Connection, text: DatedText, counting: Counting) -> None:

@@ -1,6 +1,7 @@
 """The words that are measured: those of a user's list, or all frequent ones."""
 
 import math
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any
@@ -23,6 +24,7 @@ from workbench.store.sql_rules import is_select
 
 MAX_WORDS = 30_000
 _HEADERS = ("word", "words", "lemma", "lemmas")
+_ONE_WORD = re.compile(r"\w[\w'’/.-]*")
 _LEAST_FREQUENT = 20  # tokens, however small the corpus is
 _FEWEST_ON_A_SIDE = 10
 
@@ -35,7 +37,7 @@ def _word_table(value: Any, info: ValidationInfo) -> Any:
         if frame.width == 1:
             lines = [*frame.columns, *frame.to_series().drop_nulls()]
             # `word` is itself a word. It is a header only at the top, or below a title.
-            top = next((n for n, line in enumerate(lines) if " " not in line), 0)
+            top = next((n for n, line in enumerate(lines) if _ONE_WORD.fullmatch(line)), 0)
             words = lines[top + 1 :] if plain_name(lines[top]) in _HEADERS else lines
             return Inline(name=path.name, text=pl.DataFrame({"word": words}).write_csv())
     if isinstance(value, list | tuple | pl.Series):

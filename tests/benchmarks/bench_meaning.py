@@ -53,7 +53,8 @@ def skip_grams(bench, middle):
                 print(" ".join(lemmas.texts(codes[is_word.take(codes)])), file=lines)
 
     def train_and_align():
-        settings = {"sg": 1, "vector_size": 100, "window": 5, "min_count": 20, "workers": CORES}
+        settings = {"sg": 1, "vector_size": 100, "window": 5, "workers": CORES}
+        settings["min_count"] = max(round(100 * SHARE), 1)
         early, later = (Word2Vec(corpus_file=str(file), **settings).wv for file in files)
         shared = [word for word in early.index_to_key if word in later]
         orthogonal_procrustes(early[shared], later[shared])

@@ -115,9 +115,9 @@ def test_undated_lines_have_no_history(workspace, vectors):
 
 def test_the_finding_of_clusters(corpus):
     result = usages(corpus, clusters=2)
-    first, second = result["words"].filter(cluster="1")["word"].head(2)
+    first, second = (result["words"].filter(cluster=name)["word"][0] for name in "12")
     assert "The 200 lines were divided into 2 clusters (silhouette 0." in result.finding
-    assert f"‘{first}’ and ‘{second}’ for cluster 1 (55%)" in result.finding
+    assert f"marked by ‘{first}’ (55%) and ‘{second}’ (45%)." in result.finding
     assert result.first_table == "clusters"
     assert "too little to tell" in usages(corpus, clusters=3, where="year = 1800").finding
 

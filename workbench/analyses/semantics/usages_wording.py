@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _LEVEL = 0.05
 _WEAK_SILHOUETTE = 0.25  # below it, clusters are usually taken to show no real structure
 _FEWEST_LINES_A_CLUSTER = 5
+_NAMED_CLUSTERS = 4
 _LINE = ["before", "text", "after"]
 _COLUMNS = {
     "usages": ["label", "cluster", "year", *_LINE],
@@ -32,7 +33,7 @@ def usages_finding(result: Result, options: "Usages") -> Finding:
     if options.nearest:
         first = "nearest"
     if "predicted" not in result.table:
-        return Finding(_of_clusters(result), _of_largest(result), first, _COLUMNS)
+        return Finding(_of_clusters(result), table=first, columns=_COLUMNS)
     detail = _of_clusters(result) if is_clustered else ""
     return Finding(_of_labels(result), detail, first, _COLUMNS)
 
@@ -44,23 +45,15 @@ def _of_clusters(result: Result) -> str:
     if len(result) < _FEWEST_LINES_A_CLUSTER * clusters.height:
         return f"{TOO_LITTLE}: {lines} are too few for {clusters.height} clusters."
     silhouette = result.facts["silhouette"]
-    overlap = ", which overlap much" if silhouette < _WEAK_SILHOUETTE else ""
-    return (
-        f"The {lines} were divided into {clusters.height} clusters{overlap} (silhouette "
-        f"{silhouette:.2f})."
-    )
-
-
-def _of_largest(result: Result) -> str:
-    clusters = result["clusters"].filter(pl.col("typical_words") != "")
-    if TOO_LITTLE in _of_clusters(result) or clusters.is_empty():
-        return ""
-    described = [
-        f"{listing(map(quoted, row['typical_words'].split(', ')[:2]))} for cluster "
-        f"{row['cluster']} ({percent(row['share'])})"
-        for row in clusters.head(2).iter_rows(named=True)
+    kind = "overlapping clusters" if silhouette < _WEAK_SILHOUETTE else "clusters"
+    claim = f"The {lines} were divided into {clusters.height} {kind} (silhouette {silhouette:.2f})"
+    first_words = dict(result["words"].unique("cluster", keep="first")["cluster", "word"].rows())
+    marks = [
+        f"{quoted(first_words[cluster])} ({percent(share)})"
+        for cluster, share in clusters["cluster", "share"].rows()
+        if cluster in first_words
     ]
-    return f"Typical words are {', and '.join(described)}."
+    return f"{claim}, marked by {listing(marks, _NAMED_CLUSTERS)}." if marks else f"{claim}."
 
 
 def _of_labels(result: Result) -> str:

@@ -101,6 +101,7 @@ class _IndexedAttribute(Attribute):
         sizes = np.bincount(attribute.ids, minlength=len(attribute.values))
         pairs = attribute.ids.astype(np.int64) << 32 | np.arange(len(attribute.ids))
         return {
+            "ids": attribute.ids,
             "order": attribute.values.arg_sort().to_numpy(),
             "codes": np.sort(pairs).astype(np.int32),
             "starts": np.append(0, np.cumsum(sizes)).astype(np.int32),
@@ -195,7 +196,7 @@ class Lexicon:
                 return {}
             attribute.values.to_frame().write_ipc(values)
             texts = np.frombuffer(values.getvalue(), np.uint8)
-            return {"values": texts, "ids": attribute.ids} | _IndexedAttribute.arrays_for(attribute)
+            return {"values": texts, **_IndexedAttribute.arrays_for(attribute)}
 
         if not (kept := self._cache.arrays(f"{key} of {name}", as_arrays)):
             return self.source(name)

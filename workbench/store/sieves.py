@@ -17,7 +17,7 @@ from workbench.store.index import SEARCHES_BEFORE_COMPILING, Index
 # Judging the classes takes as long as classes save on so many positions, and on more for each code.
 FEWEST_FOR_CLASSES = 100_000
 _POSITIONS_FOR_A_CODE = 2
-_GAIN_AT_FIRST = 20  # they save so many times more while no page is mapped yet
+_GAIN_AT_FIRST = 200  # they save so many times more while no page is mapped yet
 _NONE, _ALL, _SOME = range(3)  # of the codes of a class are in the mask
 _MOST_UNDECIDED = 0.5  # of the tokens; with more, classes do not help
 _FEW_UNDECIDED = 0.02
@@ -46,7 +46,7 @@ class Sieve:
 
     def passes(self, at: Ints, offset: int = 0) -> Mask:
         """Whether the token that lies `offset` (0 or more) after each position is in the mask."""
-        if self._unasked_index and len(at) >= FEWEST_FOR_CLASSES // 100:
+        if self._unasked_index and self._gain * len(at) >= FEWEST_FOR_CLASSES // 100:
             self._consider_classes(at)
         if self._verdicts is None:
             return self._mask.take(_at(self._codes, at, offset))

@@ -134,8 +134,8 @@ class Ngrams:
         """The keys that reach `min_count`, which rises if too many do, and their exact counts."""
         if not self.keys.prefixes and self.keys.bound(n) <= MAX_FEATURES:
             every = self._totals_by_key(n)
-            keys = np.flatnonzero(every >= max(self.min_count, 1))
-            return keys, every.take(keys)
+            frequent = np.flatnonzero(every >= max(self.min_count, 1))
+            return frequent, every.take(frequent)
         summary = FrequentKeys(MAX_FEATURES)
         for batch in self._batches(n):
             summary.add(

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from workbench.core.arrays import Floats, Ints, Mask, changes
 
@@ -129,10 +130,11 @@ class Counts:
 
     def followed_by(self, other: "Counts") -> Self:
         """The rows of two tables that have the same features."""
+        counts: NDArray[Any] = np.concatenate([self.counts, other.counts])
         return type(self)(
             np.concatenate([self.rows, other.rows + len(self.sizes)]),
             np.concatenate([self.features, other.features]),
-            np.concatenate([self.counts, other.counts]),
+            counts,
             np.append(self.sizes, other.sizes),
             self.width,
         )

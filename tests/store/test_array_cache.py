@@ -302,3 +302,29 @@ def test_a_writer_that_is_killed_or_fills_the_disk_changes_no_result(workspace, 
         assert_right(opened(workspace), tokens)
         assert workspace.check().failure is None
         assert not cached_files(workspace, "*.partial")
+
+
+def test_words_that_are_looked_up_match_as_their_regex_does(workspace, tmp_path):
+    words = [
+        "ask",
+        "Ask",
+        "aſk",
+        "AS\u212a",
+        "asks",
+        "task",
+        "a.k",
+        "Åsk",
+        "İs",
+        "is",
+        "zz",
+        "日本",
+    ]
+    table = pl.DataFrame({"document": "d", "year": 1900, "sentence": 1, "word": words})
+    table.write_parquet(tmp_path / "words.parquet")
+    workspace.import_corpus("c", tmp_path / "words.parquet", spelling="none")
+    corpus = opened(workspace)
+    assert find(corpus, '"ASK"%c').start.tolist() == [0, 1, 2, 3]
+    for pattern in [*words, "a\\.k", "zz|Ask", "a", "zzz", "", "as.*", ".*sk"]:
+        for flags in ("", "%c"):
+            plain, regex = (f'"{text}"{flags}' for text in (pattern, f"({pattern})"))
+            assert find(corpus, plain).start.tolist() == find(corpus, regex).start.tolist(), plain

@@ -20,7 +20,7 @@ from workbench.query.region_sets import RegionSet, is_region, region_set
 from workbench.query.tree import MATCH, MATCH_END
 from workbench.query.values import exact_words
 from workbench.store.corpus import BLOCK_TOKENS, StoredCorpus
-from workbench.store.lexicon import DERIVED_ATTRIBUTES, Attribute
+from workbench.store.lexicon import DERIVED_ATTRIBUTES, Attribute, Lexicon
 from workbench.store.spans import Marks, Spans
 
 _ARITHMETIC = {"add": np.add, "sub": np.subtract, "mul": np.multiply}
@@ -300,8 +300,10 @@ class Compiler:
         if attribute == "norm" and isinstance(value := comparison.right, tree.Text):
             # Norms are in lower case, and "London" should find them.
             comparison = replace(comparison, right=replace(value, flags=value.flags + "c"))
-        if column.is_lexical and (words := _exact_words(left, comparison)):
-            return Test(self.corpus, column.attribute.codes_with(words))
+        if attribute and column.is_lexical and not self._as_written:
+            mask = _looked_up(self.corpus.lexicon, attribute, left, comparison)
+            if mask is not None:
+                return Test(self.corpus, mask)
         passing = self._values_passing(column.attribute.values, comparison)
         if column.is_lexical:
             return Test(self.corpus, column.attribute.where(passing))
@@ -323,11 +325,20 @@ class Compiler:
         return Computed(corpus, lambda at, slots: (slots[label] >= 0) & marks.has(slots[label]))
 
 
-def _exact_words(left: tree.Reference, comparison: tree.Comparison) -> list[str] | None:
-    match comparison:
-        case tree.Comparison(_, "=", tree.Text(pattern, "")) if not left.flags:
-            return exact_words(pattern)
-    return None
+def _looked_up(
+    lexicon: Lexicon, attribute: str, left: tree.Reference, comparison: tree.Comparison
+) -> Mask | None:
+    """The codes that pass a comparison with plain words, found without testing every value."""
+    value = comparison.right
+    if comparison.operator != "=" or left.flags or not isinstance(value, tree.Text):
+        return None
+    if set(value.flags) - {"c"} or not (words := exact_words(value.value)):
+        return None
+    if not value.flags:
+        return lexicon.source(attribute).codes_with(words)
+    if not value.value.isascii():  # a regex folds a few other letters in its own way
+        return None
+    return lexicon.caseless(attribute).codes_with([word.lower() for word in words])
 
 
 def _inside(spans: Spans, label: str | None, at: Ints, slots: Slots) -> Mask:

@@ -13,7 +13,7 @@ from workbench.core.arrays import Mask
 from workbench.core.errors import WorkbenchError
 from workbench.core.task import CORES, in_parallel
 from workbench.query import regex
-from workbench.store.lexicon import plain_apostrophes
+from workbench.store.lexicon import plain_apostrophes, without_case
 
 _SPECIAL = re.compile(r'[\\.^$*+?()\[\]{}|"]')
 _LITERAL = re.compile(r"(?:[^\\.^$*+?()\[\]{}|]|\\[^\w\s])*")
@@ -32,7 +32,7 @@ def folded(values: pl.Series, flags: str) -> pl.Series:
     if "d" in flags:
         values = values.str.normalize("NFD").str.replace_all(r"\p{M}", "").str.normalize("NFC")
     if "c" in flags:
-        values = values.str.to_lowercase().str.replace_many({"ς": "σ", "ſ": "s"})
+        values = without_case(values)
     return values
 
 

@@ -29,6 +29,7 @@ from workbench.store.statements import quote_name
 
 BLOCK_TOKENS = 1 << 21
 _NEARBY_TOKENS = 1 << 16  # whose unlisted values are read with one query
+_WORDS = ("word", "lemma", "norm")  # the attributes that are often searched in any letter case
 _SHORT_TEXT = 50  # tokens
 SMALLEST_INDEXED = 5_000_000  # tokens; below this, a scan takes milliseconds
 
@@ -257,6 +258,7 @@ class StoredCorpus(Database):
         """Make the files that searches need, so that the first search does not wait for them."""
         self.lexicon.source("word")  # others are derived from it
         in_parallel(self.lexicon.__getitem__, self.lexicon.countable, "Indexing the words")
+        in_parallel(self.lexicon.caseless, [n for n in self.lexicon.countable if n in _WORDS])
         _ = self.codes, self.lexicon.opens, self.lexicon.counts, self.lexicon.space_after
         self.lexicon.share(self.lexicon.every)
         if self._index:

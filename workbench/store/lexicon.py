@@ -148,6 +148,11 @@ def plain_apostrophes(texts: pl.Series) -> pl.Series:
     return texts.str.replace_all(CURLY_APOSTROPHE, "'", literal=True)
 
 
+def without_case(texts: pl.Series) -> pl.Series:
+    """The texts in lower case, with one letter for the two forms of s and of sigma."""
+    return texts.str.to_lowercase().str.replace_many({"ς": "σ", "ſ": "s"})
+
+
 def one_letter_case(texts: pl.Series, counts: Ints | Floats | None = None) -> pl.Series:
     """One spelling for all texts that differ only in their capitals.
 
@@ -171,6 +176,7 @@ class Lexicon:
         self._attributes: dict[str, Attribute] = {}
         self._below: dict[int, Mask] = {}
         self._sources: dict[str, Attribute] = {}
+        self._caseless: dict[str, Attribute] = {}
         self.names: list[str] = database.facts["attributes"]  # those that are stored
         self.countable = list(dict.fromkeys([*self.names, *DERIVED_ATTRIBUTES]))
         self.beyond: int = database.facts["entries"]  # the code beyond the corpus
@@ -192,7 +198,7 @@ class Lexicon:
 
         def as_arrays() -> Arrays:
             attribute, values = build(), io.BytesIO()
-            if attribute is self._sources.get(name):  # types that are all spelled as in the source
+            if attribute is self._sources.get(name):  # nothing is spelled otherwise
                 return {}
             attribute.values.to_frame().write_ipc(values)
             texts = np.frombuffer(values.getvalue(), np.uint8)
@@ -308,6 +314,20 @@ class Lexicon:
             read = self._derived if name in DERIVED_ATTRIBUTES else self._encoded
             self._sources[name] = self._cached("values", name, lambda: read(name))
         return self._sources[name]
+
+    def caseless(self, name: str) -> Attribute:
+        """An attribute whose values are `without_case`, for looking words up in any case."""
+
+        def build() -> Attribute:
+            source = self.source(name)
+            if (texts := without_case(source.values)).equals(source.values):
+                return source
+            folded = Attribute.encode(texts)
+            return Attribute(name, folded.values, folded.ids.take(source.ids))
+
+        if name not in self._caseless:
+            self._caseless[name] = self._cached("caseless values", name, build)
+        return self._caseless[name]
 
     def _derived(self, name: str) -> Attribute:
         words = self.source("word")

@@ -45,6 +45,8 @@ def test_sizes_follow_the_fields_that_they_are_given_by(workspace):
     ]
     assert rates(workspace, where="genre = 'news'") == news
     assert rates(workspace, group="genre")[3:] == news
+    variants = {"made": "'made' 'her'", "other": "'found|pushed' 'her'"}
+    assert [row[3] for row in rates(workspace, None, variant=variants)] == [2, 0, 0.25, 1, 0, 0.25]
     workspace.search("c", "<hit/>", where="genre = 'news'", session="s", step="news")
     assert rates(workspace, "step:news", session="s") == news
 

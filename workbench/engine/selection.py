@@ -80,6 +80,7 @@ class Selection:
     rejected: Mask | None = None  # dropped for keep = no; None if that is still to be decided
     # Of a corpus of lines: each --where, since it also chooses among the sizes.
     wheres: tuple[str, ...] = ()
+    is_scoped: bool = False  # whether a query or --keep had a condition on metadata
 
     @classmethod
     def of(cls, hits: Hits, documents: Mask) -> "Selection":
@@ -126,7 +127,7 @@ class Selection:
         """The same hits, in the part of the corpus that a condition on metadata leaves."""
         if scope is None:
             return self
-        part = replace(self, conditions=(*self.conditions, scope.condition))
+        part = replace(self, conditions=(*self.conditions, scope.condition), is_scoped=True)
         if not scope.documents.take(self.hits.documents).all():
             return part  # the condition was not about the hits' own documents
         return part.in_documents(scope.documents)
@@ -149,6 +150,10 @@ class Selection:
             self.corpus.require_whole_cells(self.documents)
         else:
             require_whole_texts(self.corpus, "Comparing hits with the rest of the corpus")
+        self.require_one_condition()
+
+    def require_one_condition(self) -> None:
+        """Refuse hits for which different documents were searched for different things."""
         for condition in self.conditions:
             if len(np.unique(condition[self.documents])) > 1:
                 raise WorkbenchError(
@@ -283,7 +288,8 @@ def select_forms(
     if any(part.rejected is not None for part in parts):  # then it must be decided for all
         parts = [without_rejected(with_coding(context, part, options), options) for part in parts]
     together = as_variants(list(dict(forms)), parts)
-    together = replace(together, wheres=tuple(where for part in parts for where in part.wheres))
+    wheres = tuple(where for part in parts for where in part.wheres)
+    together = replace(together, wheres=wheres, is_scoped=any(part.is_scoped for part in parts))
     common = np.logical_and.reduce([part.documents for part in parts])
     if competing and (left_out := int((together.documents & ~common).sum())):
         if not common.any():

@@ -45,7 +45,9 @@ def with_sizes(
     if not (cells >= 0).any():
         raise NoSizes(f"The sizes of '{lines.name}' fit none of its lines. Give them again.")
     corpus = _sized(context, lines, facts, cells, options, examined_only)
-    if selection.conditions and facts.size_fields:
+    selection.require_one_condition()
+    # Such a condition cannot be tested on the rows of the sizes that have no lines.
+    if selection.is_scoped and facts.size_fields:
         raise corpus.unknown_part()
     chosen = np.ones(corpus.documents.height, dtype=np.bool_)
     try:

@@ -86,6 +86,12 @@ def test_a_title_with_commas_does_not_shift_the_other_references(workspace):
     assert hits(workspace)["year"].to_list() == [1815, 1894, 1901]
 
 
+def test_the_tagged_columns_of_cqpweb_are_enough(workspace):
+    table = pl.read_csv(line_sheets.cqpweb(LINES).encode(), separator="\t", quote_char=None)
+    import_lines(workspace, "c", table.drop("Context before", "Query item").write_csv())
+    assert hits(workspace, "[pos='VBD'] 'her' 'way'")["text"].to_list() == HITS
+
+
 def test_columns_names_a_sheet_that_has_no_header(workspace):
     rows = "x;1850;we;went;on\ny;1860;I;ran;off\n"
     import_lines(workspace, "c", rows, columns="-,year,left,hit,right")

@@ -28,6 +28,7 @@ def sizes(text, lines=LINES):
         "decade,size (millions)\n1850,1.2\n1860,2.5",
         "decade,size\n1850,1.2M\n1860,2.5 million",
         "SECTION\t1850\t1860\nWORDS (M)\t1.2\t2.5",
+        "decade;size\n1.850;1.200.000\n1.860;2.500.000",
         "1850s,1860s\n1200000,2500000",
         "decade,size,norm\n1850,1200000,1000000\n1860,2500000,1000000",
     ],

@@ -55,7 +55,8 @@ def _line_names(header: Cells) -> list[str] | None:
     known = layouts().line
 
     def place(role: str, among: range = range(len(names))) -> int | None:
-        return next((n for name in known[role] for n in among if names[n] == name), None)
+        headers = [*known[role], *known.get(f"tagged_{role}", [])]
+        return next((n for name in headers for n in among if names[n] == name), None)
 
     left, right = place(LEFT), place(RIGHT)
     if left is None or right is None:

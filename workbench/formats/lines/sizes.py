@@ -211,6 +211,7 @@ def _value_named(header: str, values: list[str]) -> str | None:
 def _span(cell: str | None, row: int) -> tuple[int, int | None]:
     """The first year, and the last one if the cell says it."""
     text = re.sub(r"\.0$|-01-01$", "", (cell or "").strip())
+    text = re.sub(r"^([12])[,.\s](\d{3})$", r"\1\2", text)  # a year that was formatted as a number
     if decade := _DECADE.fullmatch(text):
         return int(decade[1]), int(decade[1]) + 9
     if re.fullmatch(r"-?\d{1,4}", text):

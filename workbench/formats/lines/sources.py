@@ -124,11 +124,12 @@ def source_texts(fields: pl.DataFrame) -> Texts:
     own_name = pl.col(TEXT) if TEXT in fields else pl.lit("")
     is_named = own_name != ""
     has_source = pl.any_horizontal(False, *(pl.col(name) != "" for name in sources))
+    telling = [*sources, "genre"] if "genre" in fields else sources
     line = pl.int_range(pl.len())
     keys = fields.select(
         own_name.alias(TEXT),
         *dates,
-        *(pl.when(~is_named).then(name).alias(name) for name in sources if name not in dates),
+        *(pl.when(~is_named).then(name).alias(name) for name in telling if name not in dates),
         pl.when(~is_named & ~has_source).then(line).alias("(own line)"),
     )
     first_line = keys.with_row_index("(row)").select(pl.col("(row)").min().over(keys.columns))

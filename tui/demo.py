@@ -1,6 +1,7 @@
 """Adding the demo to a workspace. A corpus or session of the same name is left as it is."""
 
 from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
 
 from workbench.api import Workspace
@@ -29,3 +30,5 @@ def add_demo(workspace: Workspace) -> None:
     if not path.exists():
         with editing(path) as session:
             session.take_study(read_session(_FILES / "demo.toml"))
+            if find_spec("glmm") is None:  # it has no build for Intel Macs
+                session.steps = [step for step in session.steps if "formula" not in step.parameters]

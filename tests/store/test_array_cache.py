@@ -324,7 +324,21 @@ def test_words_that_are_looked_up_match_as_their_regex_does(workspace, tmp_path)
     workspace.import_corpus("c", tmp_path / "words.parquet", spelling="none")
     corpus = opened(workspace)
     assert find(corpus, '"ASK"%c').start.tolist() == [0, 1, 2, 3]
-    for pattern in [*words, "a\\.k", "zz|Ask", "a", "zzz", "", "as.*", ".*sk"]:
+    for pattern in [
+        *words,
+        "a\\.k",
+        "zz|Ask",
+        "a",
+        "zzz",
+        "",
+        "as.*",
+        ".*sk",
+        ".*s",
+        "日.*",
+        ".*本",
+        "zzz.*",
+        ".*q",
+    ]:
         for flags in ("", "%c"):
             plain, regex = (f'"{text}"{flags}' for text in (pattern, f"({pattern})"))
             assert find(corpus, plain).start.tolist() == find(corpus, regex).start.tolist(), plain

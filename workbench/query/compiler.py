@@ -1,9 +1,11 @@
 """Conditions of the pattern tree -> tests on one corpus."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -23,6 +25,7 @@ from workbench.store.corpus import BLOCK_TOKENS, StoredCorpus
 from workbench.store.lexicon import DERIVED_ATTRIBUTES, Attribute, Lexicon
 from workbench.store.spans import Marks, Spans
 
+_AFFIX = re.compile(r"(\w+)\.\*|\.\*(\w+)")
 _ARITHMETIC = {"add": np.add, "sub": np.subtract, "mul": np.multiply}
 _FUNCTIONS = (
     "int(a.x), strlen(a.x), f(a.x), ambiguity(a.x), distance(a, b), distabs(a, b), add, sub, mul, "
@@ -328,10 +331,12 @@ class Compiler:
 def _looked_up(
     lexicon: Lexicon, attribute: str, left: tree.Reference, comparison: tree.Comparison
 ) -> Mask | None:
-    """The codes that pass a comparison with plain words, found without testing every value."""
+    """The codes that have some plain words, or an affix. None if each value must be tested."""
     value = comparison.right
     if comparison.operator != "=" or left.flags or not isinstance(value, tree.Text):
         return None
+    if not value.flags and (affix := _AFFIX.fullmatch(normalize("NFC", value.value))):
+        return lexicon.source(attribute).codes_with_affix(affix[1] or affix[2], at_end=not affix[1])
     if set(value.flags) - {"c"} or not (words := exact_words(value.value)):
         return None
     if not value.flags:

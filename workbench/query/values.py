@@ -17,7 +17,6 @@ from workbench.store.lexicon import plain_apostrophes, without_case
 
 _SPECIAL = re.compile(r'[\\.^$*+?()\[\]{}|"]')
 _LITERAL = re.compile(r"(?:[^\\.^$*+?()\[\]{}|]|\\[^\w\s])*")
-_AFFIX = re.compile(r"(\w+)\.\*|\.\*(\w+)")
 _MOST_WORDS_IN_A_REGEX = 200
 _MANY_VALUES = 50_000  # so many are matched on all cores
 
@@ -69,11 +68,6 @@ def value_mask(
         patterns = folded(pl.Series(patterns), "d").to_list()
     pattern, ignore_case = "|".join(patterns), "c" in flags
     words = patterns if as_words or "l" in flags else _plain_words(pattern)
-    if words is None and not ignore_case and (affix := _AFFIX.fullmatch(pattern)):
-        prefix, suffix = affix.groups()  # three times as fast as a regex
-        return (
-            values.str.starts_with(prefix) if prefix else values.str.ends_with(suffix)
-        ).to_numpy()
     if words is None:
         expression = regex.translated(pattern, ignore_case=ignore_case)
         return _regex_mask(values, expression, pattern, ignore_case)

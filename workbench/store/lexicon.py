@@ -5,31 +5,30 @@ codes has one more item, for the code `beyond`, which stands after the last toke
 """
 
 import io
-from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from workbench.core.arrays import Floats, Ints, Mask, spans
+from workbench.core.arrays import Floats, Ints, Mask
 from workbench.core.errors import WorkbenchError
 from workbench.core.wording import unknown
 from workbench.formats.batch import DOCUMENT, SPACE_AFTER, STANDARD_ATTRIBUTES
 from workbench.store.array_cache import ArrayCache, Arrays, NoCache
+from workbench.store.attributes import CURLY_APOSTROPHE as CURLY_APOSTROPHE
+from workbench.store.attributes import Attribute as Attribute
+from workbench.store.attributes import IndexedAttribute
+from workbench.store.attributes import plain_apostrophes as plain_apostrophes
 from workbench.store.database import Database
 from workbench.store.statements import quote_name
 
-CURLY_APOSTROPHE = "’"
 # Every corpus has these. Both are in lower case, and are stored only where they are not the word.
 DERIVED_ATTRIBUTES = ("lc", "norm")
 _FOR_LOWER_CASE = 4  # how many tokens with a capital one token in lower case outweighs
 _COMMON_CODES = 8_192
-_FEW_VALUES = 20  # so many are looked up one by one
-_FEW_CODES = 0.04  # so large a share is set one by one more quickly than all are looked at
 SMALLEST_CACHED = 10_000  # entries; a smaller lexicon is read as quickly from the corpus file
 _DESCRIPTIONS = {
     "lemma": "lemmas",
@@ -41,99 +40,6 @@ _DESCRIPTIONS = {
 
 
 @dataclass(frozen=True)
-class Attribute:
-    """A token attribute as numbers: `values[ids[code]]` is its text, '' where it has none."""
-
-    name: str
-    values: pl.Series  # distinct, in order of first appearance
-    ids: NDArray[np.int32]
-
-    @classmethod
-    def encode(cls, texts: pl.Series) -> Self:
-        encoded = texts.to_arrow().dictionary_encode()
-        return cls(
-            texts.name, pl.Series(texts.name, encoded.dictionary), encoded.indices.to_numpy()
-        )
-
-    def codes_with(self, values: list[str]) -> Mask:
-        """The mask of the codes that have one of these values."""
-        return self.where(self.values.is_in(values).to_numpy())
-
-    def where(self, chosen: Mask) -> Mask:
-        """From a mask over values to a mask over codes."""
-        ids = np.flatnonzero(chosen)
-        if len(ids) > 6:
-            return chosen.take(self.ids)
-        mask = np.zeros(len(self.ids), dtype=np.bool_)
-        for number in ids.tolist():  # a few comparisons are faster than one look-up for each code
-            mask |= self.ids == number
-        return mask
-
-    @cached_property
-    def plain_ids(self) -> Floats:
-        """A number for each value, which is the same for values that differ only in apostrophes."""
-        values, ids = self.values, np.arange(len(self.values), dtype=float)
-        rows = values.str.contains(f"['{CURLY_APOSTROPHE}]").arg_true()
-        ids[rows] = len(values) + plain_apostrophes(values.gather(rows)).rank("dense").to_numpy()
-        return ids
-
-    def by_frequency(self, weights: Ints | None = None) -> pl.Series:
-        """The values, the commonest first. Each item of `ids` counts once, or by its weight."""
-        counts = np.bincount(self.ids, weights, len(self.values))
-        return self.values.gather(np.argsort(-counts, kind="stable"))
-
-    def texts(self, codes: Ints) -> pl.Series:
-        return self.values.gather(self.ids.take(codes))
-
-
-class _IndexedAttribute(Attribute):
-    """It also knows the `order` of its values, and each value's codes.
-
-    Those are `codes[starts[value]:starts[value + 1]]`.
-    """
-
-    def __init__(self, name: str, values: pl.Series, kept: Arrays) -> None:
-        super().__init__(name, values, kept["ids"])
-        self._order, self._codes, self._starts = kept["order"], kept["codes"], kept["starts"]
-
-    @staticmethod
-    def arrays_for(attribute: Attribute) -> Arrays:
-        sizes = np.bincount(attribute.ids, minlength=len(attribute.values))
-        pairs = attribute.ids.astype(np.int64) << 32 | np.arange(len(attribute.ids))
-        return {
-            "ids": attribute.ids,
-            "order": attribute.values.arg_sort().to_numpy(),
-            "codes": np.sort(pairs).astype(np.int32),
-            "starts": np.append(0, np.cumsum(sizes)).astype(np.int32),
-        }
-
-    def codes_with(self, values: list[str]) -> Mask:
-        if not 0 < len(values) <= _FEW_VALUES:
-            return super().codes_with(values)
-
-        def text(number: int) -> str:
-            return str(self.values[int(number)])
-
-        places = [bisect_left(self._order.data, value, key=text) for value in values]
-        nearest = self._order.take(places, mode="clip").tolist()
-        ids = [number for number in nearest if text(number) in values]
-        return self._mask_of(np.array(ids, dtype=np.intp))
-
-    def where(self, chosen: Mask) -> Mask:
-        return self._mask_of(np.flatnonzero(chosen))
-
-    def _mask_of(self, ids: Ints) -> Mask:
-        starts, stops = self._starts.take(ids), self._starts.take(ids + 1)
-        if (stops - starts).sum() > _FEW_CODES * len(self.ids):
-            chosen = np.zeros(len(self.values), dtype=np.bool_)
-            chosen[ids] = True
-            return super().where(chosen)
-        mask = np.zeros(len(self.ids), dtype=np.bool_)
-        mask[self._codes.take(spans(starts, stops))] = True
-        return mask
-
-
-@dataclass(frozen=True)
 class MultiwordParts:
     """For each code, its place in a multiword token such as Italian nel = in + il."""
 
@@ -141,11 +47,6 @@ class MultiwordParts:
     part: Ints  # counted from 1, or 0 for an ordinary token
     parts: Ints  # how many parts the whole has
     fused: Mask  # true if the parts do not spell the whole, as do + n't spell don't
-
-
-def plain_apostrophes(texts: pl.Series) -> pl.Series:
-    """The texts with straight apostrophes for curly ones, as types are spelled."""
-    return texts.str.replace_all(CURLY_APOSTROPHE, "'", literal=True)
 
 
 def without_case(texts: pl.Series) -> pl.Series:
@@ -202,11 +103,12 @@ class Lexicon:
                 return {}
             attribute.values.to_frame().write_ipc(values)
             texts = np.frombuffer(values.getvalue(), np.uint8)
-            return {"values": texts, **_IndexedAttribute.arrays_for(attribute)}
+            return {"values": texts, **IndexedAttribute.arrays_for(attribute)}
 
         if not (kept := self._cache.arrays(f"{key} of {name}", as_arrays)):
             return self.source(name)
-        return _IndexedAttribute(name, pl.read_ipc(kept["values"].tobytes()).to_series(), kept)
+        values = pl.read_ipc(kept["values"].tobytes()).to_series()
+        return IndexedAttribute(name, values, kept, self._cache, f"{key} of {name}")
 
     @cached_property
     def counts(self) -> NDArray[np.int64]:

@@ -43,7 +43,6 @@ async def test_the_main_job(workspace, demo, size, tmp_path):
         assert len(user.result) == hits
         await user.press("escape", "escape")
         await user.analyse("periodize")
-        await user.press("right_square_bracket")
         await user.snapshot("stages")
         await user.press("p")
         await user.type(str(tmp_path / "vnc.png"), "enter")

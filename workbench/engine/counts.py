@@ -93,4 +93,5 @@ def document_counts(corpus: StoredCorpus, of_code: Ints, size: int, documents: M
         for at in range(0, len(rows), at_once)
     ]
     table = np.concatenate([np.zeros((3, 0), np.int32), *in_parallel(count, blocks)], axis=1)
+    corpus.cache.release_pages()  # work on the table needs the memory, and not the codes
     return Counts.of_entries(table[0], table[1], table[2], (len(documents), size))

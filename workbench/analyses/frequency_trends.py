@@ -18,8 +18,8 @@ def series_trend(series: Series, trials: Floats | None = None) -> Trend | None:
     if tally is None:
         return None
     sample, counts = tally.sample, tally.counts * tally.seen_share
-    sizes = tally.timeline.corpus.document_sizes[tally.timeline.documents]
-    sizes = (sizes if trials is None else trials) * tally.seen_share
+    tokens = tally.timeline.corpus.document_sizes[tally.timeline.documents]
+    sizes = (tokens if trials is None else trials) * tally.seen_share
     used = (sizes > 0) & tally.estimate.known[sample.periods]
     if len(np.unique(sample.periods[used])) < 2:
         return None
@@ -35,7 +35,7 @@ def series_trend(series: Series, trials: Floats | None = None) -> Trend | None:
         return None
 
     def entries(rows: Ints) -> Iterator[tuple[Ints, Ints, Ints, Ints]]:
-        yield rows, np.ones_like(rows), np.zeros_like(rows), counts[rows]
+        yield rows, np.ones_like(rows), np.zeros_like(rows), counts[rows]  # type: ignore[misc]
 
     found = trend_test(entries, 1, regression)
     p_value = float(found.p_values()[0])

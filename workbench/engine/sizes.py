@@ -79,7 +79,8 @@ def _sized(
     table, covered = facts.sizes_or_empty(), cells >= 0
     first, last, sizes = (table[name].to_numpy() for name in (FIRST, LAST, SIZE))
     counts = np.bincount(lines.document_of(hit_spans(lines).starts), minlength=len(cells))
-    weights = _weights(context, facts, np.bincount(cells[covered], counts[covered], len(sizes)))
+    in_cells = np.bincount(cells[covered], counts[covered], len(sizes)).astype(float)
+    weights = _weights(context, facts, in_cells)
     if examined_only:
         sizes, weights = sizes / weights, np.ones(len(sizes))
     texts = table[TEXTS].to_numpy() if TEXTS in table else None

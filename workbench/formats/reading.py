@@ -51,7 +51,7 @@ class LinesRead(NamedTuple):
     """What the reader of concordances found, beside the tokens."""
 
     downloads: list[StatedHits]
-    count: int
+    line_count: int
     codes: pl.DataFrame  # the user's columns, with a row for each line in the corpus's order
 
 

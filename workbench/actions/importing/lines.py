@@ -99,7 +99,7 @@ class Sizing:
         if reading.lines and kept:
             raise WorkbenchError("The lines of a concordance cannot be added to whole texts.")
         if reading.lines:
-            facts = LineFacts(reading.lines.downloads, reading.lines.count, None, None)
+            facts = LineFacts(reading.lines.downloads, reading.lines.line_count, None, None)
         elif kept and holds_lines(kept):
             facts = LineFacts.of(kept.facts)
         else:

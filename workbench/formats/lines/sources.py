@@ -136,8 +136,7 @@ def source_texts(fields: pl.DataFrame) -> Texts:
     firsts, of_line = np.unique(first_line.to_series().to_numpy(), return_inverse=True)
     dated = pl.concat_str(description, *dates, separator=" ").str.strip_chars()
     names = pl.when(is_named).then(own_name).when(has_source).then(dated)
-    names = names.otherwise(pl.format("line-{}", line + 1))
-    table = fields.select(name=names)[firsts]
+    table = fields.select(name=names.otherwise(pl.format("line-{}", line + 1)))[firsts]
     number = pl.int_range(1, pl.len() + 1).over("name")
     distinct = pl.when(number > 1).then(pl.format("{}~{}", "name", number)).otherwise("name")
     return Texts(of_line, table.select(distinct).to_series(), TEXT in fields or bool(sources))

@@ -60,6 +60,8 @@ class Portions:
 def portions_of(cells: SizedCells, sources: Sources, seed: int) -> Portions:
     periods = len(np.unique(cells.first))
     width = _years_of_a_unit(sources)
+    counts: Ints
+    places: Ints
     if _is_series(cells, sources, periods):
         counts = np.ones(len(cells.sizes), dtype=np.int64)
         places = np.zeros(len(sources.cells), dtype=np.int64)
@@ -72,7 +74,7 @@ def portions_of(cells: SizedCells, sources: Sources, seed: int) -> Portions:
         places = (sources.lots * counts[sources.cells]).astype(np.int64)
     starts = counts.cumsum() - counts
     of_portion = np.repeat(np.arange(len(counts)), counts)
-    units = np.arange(len(of_portion))
+    units: Ints = np.arange(len(of_portion))
     if width > np.median(cells.last - cells.first + 1):
         # An author writes in neighbouring cells, so their portions are alike and count together.
         units = numbered((cells.first // width)[of_portion], units - starts[of_portion])

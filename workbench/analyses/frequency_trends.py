@@ -1,6 +1,7 @@
 """The test of `trends`, for one series of `frequency`: its rate, or its share among its rivals."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ def series_trend(series: Series, trials: Floats | None = None) -> Trend | None:
         return None
     sample, counts = tally.sample, tally.counts * tally.seen_share
     tokens = tally.timeline.corpus.document_sizes[tally.timeline.documents]
-    sizes = (tokens if trials is None else trials) * tally.seen_share
+    sizes: Any = (tokens if trials is None else trials) * tally.seen_share
     used = (sizes > 0) & tally.estimate.known[sample.periods]
     if len(np.unique(sample.periods[used])) < 2:
         return None

@@ -36,7 +36,7 @@ def series_trend(series: Series, trials: Floats | None = None) -> Trend | None:
         return None
 
     def entries(rows: Ints) -> Iterator[tuple[Ints, Ints, Ints, Ints]]:
-        yield rows, np.ones_like(rows), np.zeros_like(rows), counts[rows]  # type: ignore[misc]
+        yield rows, np.ones_like(rows), np.zeros_like(rows), counts[rows]
 
     found = trend_test(entries, 1, regression)
     p_value = float(found.p_values()[0])

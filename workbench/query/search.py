@@ -190,26 +190,28 @@ def _fixed_length(
     moves, ending = [state.moves[0] for state in states[:-1]], states[-1].endings[0]
     tests = [move.test for move in moves] + ([ending] if ending else [])
     lead, finder = _anchor(corpus, tests, len(moves), filters)
-    checks = list(enumerate(tests))
-    if isinstance(finder, Finder) or tests[0].mask[:-1].all():  # or every token may be the first
-        del checks[lead if isinstance(finder, Finder) else 0]
+    checked = [
+        offset for offset in range(len(tests)) if offset != lead or isinstance(finder, ListFinder)
+    ]
+    if 0 in checked and tests[0].mask[:-1].all():  # every token may be the first
+        checked.remove(0)
     marked = [
         (offset, marks)
         for offset, test in enumerate(tests)
         for marks in test.marks() or ()
         if offset != lead or isinstance(finder, Finder) or marks.positions is not finder.positions
     ]
-    if len(checks) > 1:
-        checks.sort(key=lambda check: corpus.lexicon.share(check[1].mask))
+    if len(checked) > 1:
+        checked.sort(key=lambda offset: corpus.lexicon.share(tests[offset].mask))
     if not finder.exact:  # its few other tokens are dropped last, when little is left to test
-        checks.append((lead, tests[lead]))
-    sieves = [Check(offset, test.sieve) for offset, test in checks]
+        checked.append(lead)
+    sieves = [Check(offset, tests[offset].sieve) for offset in checked]
 
     def candidates(start: int, stop: int) -> Ints:
         # The last block also takes an end tag that follows the last token of the corpus.
         at_the_end = lead == len(moves) and stop == corpus.size
         starts: Ints = finder.candidates(start, stop + 1 if at_the_end else stop)
-        if checks or lead:
+        if sieves or lead:
             starts = passing(np.subtract(starts, lead, dtype=np.intp), sieves)
         for offset, marks in marked:
             starts = starts.compress(marks.has(starts + offset))
@@ -228,7 +230,7 @@ def _fixed_length(
         return attempts
 
     if filters.constraint is None and all(test.marks() is not None for test in tests):
-        has_tests = checks or lead or marked or filters.by_position
+        has_tests = sieves or lead or marked or filters.by_position
         start = _gathered(corpus, candidates, finder.blocks(1 if has_tests else 0))
         offsets = {label: offset for offset, move in enumerate(moves) for label in move.labels}
         slots = {

@@ -16,7 +16,9 @@ MAX_WORDS = 500
 _CQL_MARKS = re.compile(r"""[\[\]"“”„<>=]""")
 _ESCAPE = re.compile(r"\\.", re.DOTALL)
 # CQL may also quote with apostrophes. Such a query starts with a whole 'word', and 'tis does not.
-_STARTS_WITH_A_QUOTED_WORD = re.compile(r"(?:\(\?\s*\w+\s*\)|\w+\s*:|[\s(@])*+'[^']*'(?!\w)")
+_STARTS_WITH_A_QUOTED_WORD = re.compile(
+    r"(?:\(\?\s*\w+\s*\)|\w+\s*:|[\s(@])*+'(?:\\.|''|[^'\\])*+'(?!\w)"
+)
 _PIECE = re.compile(
     r"""
       (?P<open> \( )

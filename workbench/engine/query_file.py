@@ -30,10 +30,10 @@ def with_query_read(declared: type[Parameters], values: Mapping[str, Any]) -> di
         return rest
     if rest.get("query") is not None:
         raise WorkbenchError("Give a QUERY or --query-file, not both.")
-    return rest | {"query": read_query(name)}
+    return rest | {"query": _read_query(name)}
 
 
-def read_query(name: str) -> str:
+def _read_query(name: str) -> str:
     """The query in a file. A tree query gets the text of its definition files too."""
     from workbench.formats.tables.sheet import read_text
     from workbench.query.trees.text import self_contained

@@ -25,7 +25,7 @@ from workbench.engine.text_check import check_against_text
 from workbench.formats.names import plain_name
 from workbench.formats.tables.sheet import pasted_sheet, read_sheet, read_text
 from workbench.query.concordance import ANCHOR
-from workbench.query.trees.text import names_definition_file, self_contained
+from workbench.query.trees.text import names_definition_file, with_definition_files
 from workbench.store.corpus import StoredCorpus
 from workbench.store.sql_lineage import Corpora
 from workbench.store.sql_rules import is_select
@@ -124,7 +124,7 @@ def _inline_lines(value: Any, info: ValidationInfo) -> Any:
 def with_definitions(value: Any, info: ValidationInfo) -> Any:
     """A tree query with the text of its definition files, so that a session holds it."""
     if isinstance(value, str) and names_definition_file(value):
-        return self_contained(value, user_file(".", info))
+        return with_definition_files(value, user_file(".", info))
     return value
 
 

@@ -6,12 +6,14 @@ import tomllib
 import duckdb
 import polars as pl
 import pytest
+import tomli_w
 
 from tests.corpora import ROOT
 from workbench import Workspace
 from workbench.analyses.search import Search
 from workbench.core.commands import commands
 from workbench.core.step import Step
+from workbench.core.version import VERSION
 from workbench.engine.design import DesignOptions
 from workbench.engine.options import QueryOptions
 from workbench.sessions import study as study_module
@@ -173,3 +175,15 @@ def test_conditions_on_numbers_that_were_stored_as_text_still_hold(old, tmp_path
     assert tiny.search('[text_age="NA"]').table["document"].unique().to_list() == names[:1]
     by_where = tiny.frequency("[]", where="age != 'NA'").table
     assert tiny.frequency("[]", keep="age != 'NA'").table.equals(by_where)
+
+
+@pytest.mark.parametrize(("version", "verdict"), [("0.1.0", "same"), (VERSION, "different")])
+def test_a_table_that_a_later_version_adds_is_no_difference(old, version, verdict):
+    old.search("tiny", 'thing:"car"', session="new")
+    path = old.folder.path / "sessions" / "new.toml"
+    session = tomllib.loads(path.read_text())
+    recorded = session["steps"][0]["result"]
+    del recorded["tables"]["fillers"]
+    recorded["version"] = version
+    path.write_text(tomli_w.dumps(session))
+    assert old.session_run("new").table["result"].to_list() == [verdict]

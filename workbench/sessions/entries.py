@@ -37,6 +37,15 @@ class Outcome(_Entry):
         """What a later step records among its inputs when it uses this result."""
         return digest_of(self.asked, self.inputs)
 
+    def comparable_tables(self, later: "Outcome") -> dict[str, str]:
+        """The later outcome's tables, without those that only a later version makes."""
+        if self.version == later.version or self.asked != later.asked:
+            return later.tables
+        return {name: digest for name, digest in later.tables.items() if name in self.tables}
+
+    def differs_from(self, later: "Outcome") -> bool:
+        return self.comparable_tables(later) != self.tables
+
 
 class _Commented(_Entry):
     _commented_text: str = ""
@@ -78,7 +87,8 @@ class StepEntry(_Commented):
         """Whether the note was written for other tables than these."""
         if not (self.note and self.result and outcome) or self.note_written_for == NEXT_RESULT:
             return False
-        return (self.note_written_for or digest_of(self.result.tables)) != digest_of(outcome.tables)
+        written_for = self.note_written_for or digest_of(self.result.tables)
+        return written_for != digest_of(self.result.comparable_tables(outcome))
 
     def replace_result(self, outcome: Outcome) -> None:
         """Record another result. If that makes the note old, remember what it was written for."""

@@ -106,7 +106,7 @@ class Report:
     def _results(self, step: StepEntry) -> Iterator[Block]:
         run = self.study.run(step.name)
         result = run.result
-        differs = step.result is not None and run.outcome.tables != step.result.tables
+        differs = step.result is not None and step.result.differs_from(run.outcome)
         if result.finding:
             yield Paragraph(result.finding, "finding")
         if differs:

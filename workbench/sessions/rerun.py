@@ -66,7 +66,7 @@ def _verdict(study: Study, step: StepEntry, earlier: list[Verdict]) -> Verdict:
     study.keep(run)
     verdict = Verdict(step.name, step.analysis, "new", "cache" if run.from_cache else "rerun", "")
     if step.result:
-        verdict.result = "same" if now.tables == step.result.tables else "different"
+        verdict.result = "different" if step.result.differs_from(now) else "same"
         verdict.detail = _reasons(step, now, earlier)
     return verdict
 
@@ -76,7 +76,7 @@ def _reasons(step: StepEntry, now: Outcome, earlier: list[Verdict]) -> str:
     then = step.result
     assert then
     reasons = []
-    if tables := _changed(then.tables, now.tables):
+    if tables := _changed(then.tables, then.comparable_tables(now)):
         reasons.append(f"tables: {tables}")
     # An older version noted fewer kinds of input, so a new one is no sign of a change.
     comparable = now.inputs

@@ -147,6 +147,20 @@ def test_a_query_file_takes_its_definitions_and_preferences_along(shelf, tmp_pat
         self_contained("define: other.def\n", tmp_path)
 
 
+def test_a_definition_file_may_be_named_from_a_folder_above(shelf, tmp_path):
+    for name in ("def", "checks"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "def" / "all.def").write_text("first: B|D\n")
+    text = "node: S\nadd_to_ignore: A\ndefine: def/all.def\nquery: (S iDomsFirst first)\n"
+    assert nodes(shelf, self_contained(text, tmp_path / "checks")) == [1, 9]
+
+
+def test_a_revision_is_refused_before_its_definitions_are_missed(tmp_path):
+    text = "define: lost.def\nnode: S\nquery: ({1}A exists)\nreplace_label{1}: B\n"
+    with pytest.raises(QueryError, match="replace_label rewrites trees"):
+        parse(self_contained(text, tmp_path))
+
+
 def test_no_hits_are_explained(shelf):
     result = shelf.corpus("nested").search("node: S add_to_ignore: B query: (B Precedes NP)")
     notes = " ".join(result.notes)

@@ -22,7 +22,7 @@ from workbench.query.trees.conditions import (
 from workbench.query.trees.definitions import Definitions
 from workbench.query.trees.labels import alternatives
 from workbench.query.trees.scanner import Scanner
-from workbench.query.trees.text import LAYOUT_COMMANDS, OTHER_COMMANDS, SEARCH_COMMANDS
+from workbench.query.trees.text import LAYOUT_COMMANDS, OTHER_COMMANDS, REVISION, SEARCH_COMMANDS
 
 MAX_NESTING = 50
 MAX_COLUMNS = 500
@@ -41,15 +41,8 @@ _WITH_NUMBER = (Function.NUMBER, Function.COLUMN, *_COUNTING)
 _WITH_PATH = (Function.MOD, Function.VIA_TRACE)
 # CorpusSearch reads a ! before the first argument of these, and then gives wrong answers.
 _NEVER_NEGATED = (*_WITH_NUMBER, Function.VIA_TRACE, Function.C_COMMANDS)
-_REVISIONS = (
-    *("replace_label", "append_label", "prepend_label", "pre_crop_label", "post_crop_label"),
-    *("co_index", "add_leaf_before", "add_leaf_after", "add_internal_node", "delete_leaf"),
-    *("delete_node", "delete_subtree", "move_up_node", "move_up_nodes", "move_to", "extend_span"),
-    *("trace_before", "concat"),
-)
 _COMMANDS = {name.lower() for name in (*SEARCH_COMMANDS, *LAYOUT_COMMANDS, *OTHER_COMMANDS)}
 _COMMAND = re.compile(r"(\w+)\s*(\{[\d,\s]*\})?\s*:")
-_REVISION = re.compile(rf"(?<!\S)({'|'.join(_REVISIONS)})\s*\{{")
 _WORD = re.compile(r"\S+")
 _LABELS = re.compile(r"(?:\\[{}!]|[^\s(){}!])+")
 _FLAG = re.compile(r"\{\d+(?:\s*,\s*\d+)*\}")  # it marks a node for a revision
@@ -82,7 +75,7 @@ class _Parser:
 
     def query(self) -> TreeQuery:
         scanner = self._scanner
-        if revision := _REVISION.search(scanner.text):
+        if revision := REVISION.search(scanner.text):
             reason = f"{revision[1]} rewrites trees, and workbench only searches them."
             raise scanner.fault(reason, revision.start())
         while not scanner.is_at_end():

@@ -23,6 +23,13 @@ OTHER_COMMANDS = (
     *("make_lexicon", "make_label_list", "make_tag_list", "local_frames"),
     *("reformat_corpus", "pos_labels", "text_labels"),
 )
+_REVISIONS = (
+    *("replace_label", "append_label", "prepend_label", "pre_crop_label", "post_crop_label"),
+    *("co_index", "add_leaf_before", "add_leaf_after", "add_internal_node", "delete_leaf"),
+    *("delete_node", "delete_subtree", "move_up_node", "move_up_nodes", "move_to", "extend_span"),
+    *("trace_before", "concat"),
+)
+REVISION = re.compile(rf"(?<!\S)({'|'.join(_REVISIONS)})\s*\{{")
 
 _COMMAND = "|".join((*SEARCH_COMMANDS, *LAYOUT_COMMANDS, *OTHER_COMMANDS))
 # CQL may start with a label that has the name of a command, as in node:[pos="NN"].
@@ -37,6 +44,7 @@ _DEFINE = re.compile(
     rf"(?i)(?<!\S)define\s*:\s*+(?!\{{)(\S++(?:[ \t]++(?!(?:{_COMMAND})\s*:)\S++)*)"
 )
 _MAX_FILE_BYTES = 1 << 20
+_FOLDERS_ABOVE = 2
 
 
 def without_comments(text: str) -> str:
@@ -70,7 +78,10 @@ def self_contained(text: str, folder: Path) -> str:
 
 def with_definition_files(text: str, folder: Path) -> str:
     """The query with `define: { ... }` in place of each `define: FILE`."""
-    for found in reversed(list(_DEFINE.finditer(without_comments(text)))):
+    commands = without_comments(text)
+    if REVISION.search(commands):  # the parser refuses it, so nobody should hunt for its files
+        return text
+    for found in reversed(list(_DEFINE.finditer(commands))):
         block = "".join(f"  {line}\n" for line in _lines(_definition_file(found[1], folder)))
         text = f"{text[: found.start(1)]}{{\n{block}}}{text[found.end(1) :]}"
     return text
@@ -86,13 +97,19 @@ def _lines(path: Path) -> list[str]:
 
 
 def _definition_file(name: str, folder: Path) -> Path:
-    """A shared query often names a folder of its author's, so look beside the query too."""
+    """A shared query often names a folder of its author's, so look beside the query too.
+
+    A project with its queries in subfolders writes the path from a folder above them.
+    """
     written = PureWindowsPath(name)  # it understands both kinds of slash
     if written.suffix.lower() != ".def":
         raise WorkbenchError(f"The name of a definition file must end in .def, unlike '{name}'.")
     candidates = [folder / written.name]
     if not written.drive.startswith("\\\\"):  # a shared query must not make us call a server
         candidates.insert(0, folder / Path(written.as_posix()).expanduser())
+    if not written.anchor:
+        above = folder.resolve().parents[:_FOLDERS_ABOVE]
+        candidates += [parent / written.as_posix() for parent in above]
     for path in candidates:
         if path.is_file():
             return path

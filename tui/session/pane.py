@@ -1,6 +1,7 @@
 """The Session tab: the steps so far, to open, edit, rerun and share."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import ClassVar
 
 import polars as pl
@@ -150,6 +151,8 @@ class SessionPane(Vertical):
         def work() -> ShowResult:
             study = self.state.study()
             result = study.result(name)
+            # A table that the cache left out is computed here, so that the screen need not wait.
+            result = replace(result, contents=dict(result.contents))
             if study.state(name) == "new":
                 study.accept([name])
             step = study.file.step(name)

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 
@@ -12,10 +12,33 @@ from workbench.core.figure import Figure
 from workbench.core.files import replacing
 from workbench.core.finding import Finding
 from workbench.core.result import Provenance, Result, Row
-from workbench.core.rows import FrameRows
+from workbench.core.rows import FrameRows, Rows
 from workbench.store.folder import Folder
 
 _INDEX = "result.json"
+
+
+class _Tables(Mapping[str, pl.DataFrame | Rows]):
+    """The stored tables of a result. Reading one that was left out runs the step again."""
+
+    def __init__(
+        self, names: list[str], stored: dict[str, pl.DataFrame], recompute: Callable[[], Result]
+    ) -> None:
+        self._names, self._stored, self._recompute = names, stored, recompute
+
+    def __getitem__(self, name: str) -> pl.DataFrame | Rows:
+        if name in self._names and name not in self._stored:
+            return self._recompute().rows(name)
+        return self._stored[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
 
 
 class Cache:
@@ -25,15 +48,17 @@ class Cache:
         self._root = folder.path / "cache" / "results" / session
 
     def store(self, key: str, result: Result, digests: dict[str, str]) -> None:
-        """Store a result, unless it has a concordance or a streamed table.
+        """Store a result, unless its main table is a concordance or is streamed.
 
-        Those are large, and quick to compute again.
+        Such tables are large, and quick to compute again. Beside a model, they are left out.
         """
-        if not all(isinstance(result.rows(name), FrameRows) for name in result.names):
+        left_out = [name for name in result.names if not isinstance(result.rows(name), FrameRows)]
+        if left_out and left_out[0] == result.names[0]:
             return
         directory = self._root / key
         index = {
             "digests": digests,
+            "left_out": left_out,
             "figures": [figure.model_dump() for figure in result.figures],
             "finding": vars(result.find()),
             "notes": result.notes,
@@ -43,8 +68,9 @@ class Cache:
         with suppress(OSError, pl.exceptions.PolarsError):  # failing to cache does no harm
             directory.mkdir(parents=True, exist_ok=True)
             for number, name in enumerate(result.names):
-                with replacing(directory / f"{number}.arrow") as file:
-                    result[name].write_ipc(file, compression="lz4")
+                if name not in left_out:
+                    with replacing(directory / f"{number}.arrow") as file:
+                        result[name].write_ipc(file, compression="lz4")
             with replacing(directory / _INDEX) as file:
                 file.write_text(json.dumps(index), encoding="utf-8")
 
@@ -53,7 +79,8 @@ class Cache:
     ) -> tuple[Result, dict[str, str]] | None:
         """The result and its tables' digests, or None if the cache does not have them.
 
-        `recompute` is only called when someone opens the concordance behind a row.
+        `recompute` is only called when someone opens the concordance behind a row, or a table that
+        was left out.
         """
         directory = self._root / key
         try:
@@ -61,6 +88,7 @@ class Cache:
             tables = {
                 name: pl.read_ipc((directory / f"{number}.arrow").read_bytes())
                 for number, name in enumerate(index["digests"])
+                if name not in index.get("left_out", ())
             }
             finding = Finding(**index["finding"])
         except (OSError, KeyError, ValueError, pl.exceptions.PolarsError):
@@ -72,7 +100,10 @@ class Cache:
         figures = [Figure.model_validate(figure) for figure in index["figures"]]
         sources = {table: partial(lines, table) for table in index["lines"]}
         provenance = Provenance(**index["provenance"])
-        result = Result(tables, figures, index["notes"], sources, provenance, find=lambda: finding)
+        contents = _Tables(list(index["digests"]), tables, recompute)
+        result = Result(
+            contents, figures, index["notes"], sources, provenance, find=lambda: finding
+        )
         return result, index["digests"]
 
     def keep_only(self, keys: Collection[str]) -> None:

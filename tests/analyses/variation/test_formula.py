@@ -293,6 +293,19 @@ def test_a_session_holds_the_table_and_reruns(workspace, tmp_path):
         assert rerun.select("result", "source").row(0) == ("same", source)
 
 
+def test_a_session_caches_a_model_of_hits(corpus, workspace, monkeypatch):
+    first = corpus.alternation(variant=FORMS, formula=MODEL, session="s", step="model")
+    with monkeypatch.context() as patch:
+        patch.setattr(fitting, "fit_model", None)
+        rerun = workspace.run("session run", name="s").table
+        assert rerun.select("result", "source").row(0) == ("same", "cache")
+        again = workspace.step("s", "model")
+        assert (again.names, again.finding) == (first.names, first.finding)
+        assert again["tests"].equals(first["tests"])
+    assert again["hits"].equals(first["hits"])
+    assert len(again.lines(2)) == len(first.lines(2))
+
+
 def test_the_finding_agrees_with_the_tables(corpus, workspace):
     for options in ({"formula": MODEL}, {"predictors": "year,genre"}):
         result = corpus.alternation(variant=FORMS, **options)

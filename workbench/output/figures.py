@@ -115,6 +115,11 @@ def _with_printable_text(value: Any) -> Any:
     return value
 
 
+def _in_letters(text: str) -> float:
+    """The width of a text in average letters. A capital is about a third wider."""
+    return len(text) + sum(map(str.isupper, text)) / 3
+
+
 class _Sheet:
     """The layout of one figure. Lengths are in inches."""
 
@@ -139,7 +144,9 @@ class _Sheet:
         are_alike = len({(panel.y_label, panel.width) for panel in self._panels}) == 1
         if are_alike and len(self._panels) > _MANY_PANELS and not self._has_own_legends():
             columns = max(columns, 3)
-        longest = max((len(tick) for panel in self._panels for tick in panel.y_ticks), default=0)
+        longest = max(
+            (_in_letters(tick) for panel in self._panels for tick in panel.y_ticks), default=0
+        )
         if longest:
             columns = min(columns, int(self._width / (1.0 + longest * 8 * _LETTER_WIDTH)))
         if any(panel.square and panel.point_labels() for panel in self._panels):

@@ -92,7 +92,7 @@ def test_contexts_are_groups_and_the_genre_is_held(corpus):
     assert test["slope_low"] < 0.03 < test["slope_high"]
     assert late["offset_low"] < 40 < late["offset_high"]
     assert "Left out, with too little to tell: never" in " ".join(result.notes)
-    assert result.table["series"].to_list() == ["early", "late"]
+    assert result["curves"]["series"].to_list() == ["early", "late"]
     assert set(result.lines(1, "contexts").table["place"]) == {"late"}
     assert len(result.lines(0, "constant_rate")) == len(result.lines(0, "differences")) == 4000
     assert [panel.y_label for panel in result.figures[0].panels] == [
@@ -115,9 +115,22 @@ def test_the_outcome_and_the_context_may_be_codes(corpus, tmp_path):
     assert corpus.growth(query, **options).table.equals(corpus.growth(variant=FORMS).table)
 
 
+def test_the_test_comes_first_and_a_midpoint_beyond_the_data_is_pointed_out(workspace):
+    rows = [
+        (name, year, round(1000 * expit(0.02 * (year - midpoint))), 1000)
+        for name, midpoint in (("early", 1600), ("late", 1740))
+        for year in range(1500, 1701, 10)
+    ]
+    table = pl.DataFrame(rows, ["context", "year", "count", "size"], orient="row")
+    result = workspace.growth(series=table, constant_rate=True)
+    assert result.names[0] == "constant_rate"
+    assert result["contexts"]["midpoint"].to_list() == pytest.approx([1600, 1740], abs=1)
+    assert "for late, the share may reach one half" in " ".join(result.notes_on("curves"))
+
+
 def test_four_periods_are_enough_for_the_test_though_not_for_curves(workspace):
     result = workspace.growth(series=series(UNEQUAL), periods="60", constant_rate=True)
-    assert result.table.is_empty()
+    assert result["curves"].is_empty()
     assert result["contexts"]["slope"].to_list() == pytest.approx(UNEQUAL, rel=0.25)
     assert "contexts" in result.finding
 

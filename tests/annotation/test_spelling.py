@@ -51,6 +51,21 @@ def test_spelling_changes_and_morphology_does_not(load):
         assert found[kept] == kept.lower()
 
 
+def test_words_that_look_like_commoner_ones_stay(load):
+    text = (
+        " The pope and his heir tooke no heed of the parson, ere they had a peece of wood, "
+        "colde ale and Roses at the inn, to theyr woe."
+    )
+    load({"1540.txt": (LETTER + text) * 3, "1541.txt": LETTER + " He wood come if he colde."})
+    query = "SELECT DISTINCT lc, norm FROM tokens WHERE year = {}"
+    found = dict(load.corpus.frame(query.format(1540)).rows())
+    for kept in ("pope", "heir", "heed", "parson", "ere", "wood", "ale", "roses", "inn", "woe"):
+        assert found[kept] == kept
+    assert (found["peece"], found["colde"]) == ("piece", "cold")
+    found = dict(load.corpus.frame(query.format(1541)).rows())
+    assert (found["wood"], found["colde"]) == ("would", "could")
+
+
 def test_each_text_is_judged_by_its_own_words(load):
     load({"1590.txt": LETTER, "1600.txt": MODERN, "1610.txt": GERMAN})
     query = "SELECT DISTINCT year FROM tokens WHERE norm <> lc"

@@ -78,6 +78,7 @@ CONTEXTS: dict[str, Callable[[Run], Mask]] = {
     "after_to": lambda run: run.after(among("to")),
     "after_article": lambda run: run.after(among(ARTICLES)),
     "after_modal": lambda run: run.after(among(_MODALS)),
+    "after_subject": lambda run: run.after(among("i he she we they ye")),
     "after_have_or_subject": lambda run: run.after(among(f"{_HAVE} i he she we they")),
     "after_number": lambda run: run.after(
         pl.col("norm").str.strip_chars("@.").str.contains(_NUMBER)

@@ -123,6 +123,11 @@ class _Speller:
             cheap = np.full(len(to_beat), _NAME_COST, np.int64)
             names = best_words(list(to_beat), cheap + 1, cheap, names=True)
             near = best_words(list(to_beat), cheap - _COMMON_WORD, cheap)  # but Loue is love
+            # A word that is modern as it is stands for no name: Roses is not Ross.
+            names = [
+                None if _weights().get(word, 0) >= _RARE_WORD else name
+                for word, name in zip(to_beat, names, strict=True)
+            ]
             found = [a or b or c for a, b, c in zip(near, names, found, strict=True)]
         # The word list has some old spellings, such as shew.
         variants = _table("variants.tsv", Age.MODERN)

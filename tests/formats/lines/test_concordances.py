@@ -166,3 +166,24 @@ def test_raw_lines_are_tagged_by_the_model(workspace, spacy_model):
     import_lines(workspace, "c", line_sheets.dwds(LINES), model=spacy_model)
     assert hits(workspace, "[lemma='make|find' & upos='VERB'] within <hit/>").height == 2
     assert hits(workspace)["text"].to_list() == HITS
+
+
+def test_no_break_spaces_between_tagged_tokens_part_them(workspace):
+    row = "\xa0so_RB\xa0we_PP\xa0\xa0all_DT,went_VBD,to_TO New\xa0York_NP at_IN last_JJ"
+    import_lines(workspace, "c", f"left,hit,right\n{row}\n")
+    words = workspace.sql("SELECT word FROM c.tokens")["word"].to_list()
+    assert words == ["so", "we", "all", "went", "to", "New\xa0York", "at", "last"]
+
+
+def test_a_character_that_cqp_has_cut_is_named_as_the_cause(workspace, tmp_path):
+    whole = "  1: he/he said/say ‘/‘ <go/go> now/now ’/’ and/and\n".encode()
+    (tmp_path / "cat.txt").write_bytes(whole + b"  2: \x99/\xe2\x80\x99 to/to <go/go> on/on\n")
+    with pytest.raises(WorkbenchError, match=r"line 2: .*CQP cut a character.*--encoding cp1252"):
+        workspace.import_corpus("c", str(tmp_path / "cat.txt"))
+
+
+def test_a_decade_is_not_reported_as_a_shift_in_the_mix_of_texts(workspace):
+    lines = [line(f"t{n}", 1850 + n, "made") for n in range(20)]
+    decades = [each.year // 10 * 10 for each in lines]
+    import_lines(workspace, "c", sheet(lines, decade=decades))
+    assert not any("The mix of" in note for note in workspace.corpus_show("c").notes)

@@ -23,6 +23,7 @@ YEAR_SOURCES = "year_sources"  # the stored table that says where each document'
 VALUES_LISTED = 30  # of each field; the rarer values are summed as OTHER
 OTHER = "(other)"
 _UNRECORDED = "a source that was not recorded"
+_TIME_FIELDS = ("decade", "period", "century")  # these differ between periods by their nature
 _VALUES_DRAWN = 8
 _PANELS = 6
 _SPELLING_SHARES = ("normalized", "unknown")
@@ -235,6 +236,7 @@ def _note_shifts(context: Context, fields: list[pl.DataFrame], corpus: str) -> N
         spread = dated.group_by("value").agg(spread=pl.col("share").max() - lowest.otherwise(0))
         if (spread["spread"] > 0.5).any() and values["documents"].sum() > 2 * spread.height:
             shifting.append(values["field"][0])
+    shifting = [name for name in shifting if name not in _TIME_FIELDS]
     if shifting:
         context.note(
             f"The mix of {', '.join(shifting)} differs much between periods, which can look like "

@@ -146,9 +146,22 @@ def read_downloads(file: Input, reading: Reading, root: str | None) -> list[Down
     return found
 
 
+def _decoded_lines(file: Input) -> Iterator[str]:
+    """CQP may count its context in bytes, and so damage a file whose encoding is the right one."""
+    layout = _printed_layout(file.opening().decode(errors="replace").split("\n"))
+    if layout and layout.cuts_words and file.encoding == "utf-8":
+        file.encoding_advice = (
+            f"Either {layout.tool} cut a character in two at the edge of a context: export again "
+            "after `set Context 10 words`, or open the file in a text editor as UTF-8 and save it. "
+            "Or the corpus has another encoding: name it, as in --encoding cp1252. In the first "
+            "case that option would garble all accents and curly quotes."
+        )
+    return (line for _, line in file.lines())
+
+
 def _from_text(file: Input, reading: Reading) -> list[Download]:
     lines, size = [], 0
-    for _, line in file.lines():
+    for line in _decoded_lines(file):
         lines.append(line)
         if (size := size + len(line)) > MAX_DOWNLOAD_BYTES:
             raise file.fault(None, "a concordance may have up to 1 GB. Download a sample.")

@@ -23,6 +23,8 @@ _UNIVERSAL_TAGS = {
 _NO_VALUE = ("_", "(unknown)", "<unknown>", "===NONE===", "")
 _WORD_CLASS_ENDING = r"-[a-z]$"  # of Sketch Engine's lempos, as in make-v
 _LEMMA_AND_CLASS = "lempos"
+# Web pages put no-break spaces between tokens. One that follows no tag is part of a word.
+_NO_BREAK_BETWEEN_TOKENS = r"(^| |\S[/_|]\S+)\xa0+"
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class Tokens(NamedTuple):
 
 
 def _listed(texts: pl.Series, *, is_spaced: bool) -> pl.Series:
+    if texts.str.contains("\xa0", literal=True).any():
+        texts = texts.str.replace_all(_NO_BREAK_BETWEEN_TOKENS, "$1 ")
     if is_spaced:
         texts = texts.str.replace_all(r"(\S) (/\S)", "$1$2")
     return texts.str.extract_all(r"[^ \t\n\r]+")

@@ -190,3 +190,30 @@ def test_intervals_and_tests_allow_for_the_texts_with_no_hit(workspace, table):
     import_lines(workspace, "c", sheet(bursty_lines(random, decades, rise=4)), sizes=sizes)
     stages = workspace.periodize("c", "<hit/>", resamples=2)["stages"]
     assert stages["first"].to_list() == [1700, 1790]
+
+
+@pytest.mark.parametrize(
+    ("lines", "query", "subject"),
+    [
+        (LINES, "<hit/>", "the hits in c"),
+        (LINES, "<hit> verb:[] [] [] </hit>", "the hits in c"),
+        (LINES[:1] + LINES[2:3] + LINES[4:], "<hit/>", "made her way"),
+        (LINES, "<hit> 'made' [] [] </hit>", "made _ _"),
+    ],
+)
+def test_titles_say_what_the_hits_are(workspace, tmp_path, lines, query, subject):
+    import_lines(workspace, "c", sheet(lines), sizes=DECADES)
+    result = workspace.frequency("c", query, session="s")
+    assert result.figures[0].title == f"Frequency of {subject}"
+    workspace.session_report("s", output=str(tmp_path / "s.html"))
+    assert f"Frequency of {subject}</h2>" in (tmp_path / "s.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("sizes", [None, DECADES])
+def test_the_methods_speak_of_rates_only_where_there_are_some(workspace, tmp_path, sizes):
+    import_lines(workspace, "c", sheet(LINES), sizes=sizes)
+    workspace.frequency("c", "<hit/>", session="s")
+    workspace.session_report("s", output=str(tmp_path / "s.html"))
+    text = (tmp_path / "s.html").read_text("utf-8")
+    assert ("given per million tokens" in text) == bool(sizes)
+    assert "punctuation included" not in text

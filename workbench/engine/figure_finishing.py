@@ -10,11 +10,12 @@ from workbench.core.figure import PERIOD, Figure, Layer
 from workbench.core.phrases import years
 from workbench.core.step import Parameters
 from workbench.engine.context import STEP, Context
+from workbench.engine.hit_names import hits_name
 from workbench.engine.subcorpora import is_named, subcorpus_title
-from workbench.query.naming import query_name
+from workbench.store.corpus import StoredCorpus
 
 _GAP = 3  # usual steps between periods
-_NOT_PLAIN = re.compile(r"""["\[({\n]|\S_|_\S|^\s*(?:'|select\s)""", re.IGNORECASE)
+_NOT_PLAIN = re.compile(r"""["\[({<\n]|\S_|_\S|^\s*(?:'|select\s)""", re.IGNORECASE)
 _STEP_REFERENCE = re.compile(rf"{STEP}[\w-]+")
 
 
@@ -22,13 +23,15 @@ def finish_figures(context: Context, parameters: Parameters, figures: list[Figur
     """Draw the periods over their spans, and put names in place of queries."""
     if not figures:
         return
-    names = sorted(_names(parameters), key=lambda pair: -len(pair[0]))
+    name = getattr(parameters, "corpus", None)
+    corpus = context.folder.corpus(name) if f"corpus:{name}" in context.inputs else None
+    names = sorted(_names(parameters, corpus), key=lambda pair: -len(pair[0]))
     spans = {str(first): years(first, last) for first, last in context.period_ends.items()}
 
     def named(text: str) -> str:
         for query, name in names:
             text = text.replace(query, name)
-        return _STEP_REFERENCE.sub(lambda found: _step_name(context, found[0]), text)
+        return _STEP_REFERENCE.sub(lambda found: _step_name(context, found[0], corpus), text)
 
     for figure in figures:
         figure.title = named(figure.title)
@@ -64,7 +67,7 @@ def _break_at_gaps(layer: Layer, period_ends: dict[int, int]) -> None:
                 layer.rows.insert(place, layer.rows[place])
 
 
-def _names(parameters: Parameters) -> Iterator[tuple[str, str]]:
+def _names(parameters: Parameters, corpus: StoredCorpus | None) -> Iterator[tuple[str, str]]:
     """The step's saved subcorpora and its queries that are not plain words, each with its name."""
     for option in ("query", "against", "where"):
         value = getattr(parameters, option, None)
@@ -72,21 +75,23 @@ def _names(parameters: Parameters) -> Iterator[tuple[str, str]]:
             if is_named(text):
                 yield str(text), subcorpus_title(str(text))
             elif option != "where" and _needs_name(text):
-                yield str(text), query_name(str(text))
+                yield str(text), hits_name(str(text), corpus)
 
 
 def _needs_name(query: object) -> bool:
     return isinstance(query, str) and not query.startswith(STEP) and bool(_NOT_PLAIN.search(query))
 
 
-def _step_name(context: Context, reference: str) -> str:
+def _step_name(context: Context, reference: str, corpus: StoredCorpus | None) -> str:
     """The name that the user gave to an earlier step, or else the name of its query."""
     earlier = context.step(reference).provenance if reference in context.inputs else None
     if earlier is None:
         return reference
     name, query = reference.removeprefix(STEP), earlier.parameters.get("query")
     if is_generic_name(name, earlier.analysis) and isinstance(query, str):
-        return _STEP_REFERENCE.sub(lambda found: found[0].removeprefix(STEP), query_name(query))
+        return _STEP_REFERENCE.sub(
+            lambda found: found[0].removeprefix(STEP), hits_name(query, corpus)
+        )
     return name.replace("_", " ")
 
 

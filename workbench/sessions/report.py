@@ -13,10 +13,10 @@ from workbench.core.task import progress
 from workbench.core.version import VERSION
 from workbench.engine.context import STEP
 from workbench.engine.figure_finishing import is_generic_name
+from workbench.engine.hit_names import hits_name
 from workbench.engine.options import listed
 from workbench.output.document import Block, Code, Contents, Heading, Paragraph, Picture, Table
 from workbench.output.figures import printed_title
-from workbench.query.naming import query_name
 from workbench.sessions.entries import StepEntry
 from workbench.sessions.methods.section import methods_section
 from workbench.sessions.picking import with_sources
@@ -38,7 +38,7 @@ _INPUT_KINDS = {
 }
 
 
-def _subject(analysis: str, parameters: dict[str, Any]) -> str:
+def _subject(study: Study, analysis: str, parameters: dict[str, Any]) -> str:
     """The names of the step's competing forms, or that of its own query."""
     if source := parameters.get("variants_from"):
         column, _, values = str(source).partition("=")
@@ -46,7 +46,10 @@ def _subject(analysis: str, parameters: dict[str, Any]) -> str:
     if variants := parameters.get("variant"):
         return listing(str(text).partition("=")[0].strip() for text in variants)
     query = parameters.get("query") if analysis != "sql" else None
-    return query_name(query) if isinstance(query, str) and not query.startswith(STEP) else ""
+    if not isinstance(query, str) or query.startswith(STEP):
+        return ""
+    corpus = parameters.get("corpus")
+    return hits_name(query, study.folder.corpus(corpus) if corpus else None)
 
 
 @dataclass
@@ -95,7 +98,7 @@ class Report:
         if not is_generic_name(step.name, step.analysis):
             words = step.name.replace("_", " ").strip()
             return words[:1].upper() + words[1:]
-        subject = _subject(step.analysis, self.study.run(step.name).parameters)
+        subject = _subject(self.study, step.analysis, self.study.run(step.name).parameters)
         figures = self.study.result(step.name).figures_in_order
         heading = figures[0].title if figures else step.analysis.capitalize()
         if step.analysis == "search" or not figures:

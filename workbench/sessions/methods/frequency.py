@@ -13,12 +13,19 @@ def describe(methods: MethodsText, options: Frequency, result: Result) -> None:
         methods.say(f"Further queries were counted beside it: {listing(others, len(others))}.")
     if options.compare:
         methods.say(f"The same was counted in {listing(options.compare)}.")
-    methods.say(
-        "Frequencies are given per million tokens, punctuation included. Their 95% confidence "
-        "intervals are Poisson intervals, widened for the variation between texts."
-    )
+    widened = "for the variation between texts"
+    if result.table["per_million"].count():
+        # Whether a user's sizes count punctuation is not known.
+        tokens = ", punctuation included" if methods.has_whole_texts else " of the whole corpus"
+        methods.say(
+            f"Frequencies are given per million tokens{tokens}. Their 95% confidence intervals "
+            f"are Poisson intervals, widened {widened}."
+        )
+        widened = "in the same way"
+    else:
+        methods.say("Frequencies are raw counts, since the sizes of the texts were not known.")
     if "share" in columns:
-        methods.say("Shares have Wilson intervals, which were widened in the same way.")
+        methods.say(f"Shares have Wilson intervals, which were widened {widened}.")
     if "per_million_held" in columns and result.table["per_million_held"].count():
         methods.say(
             "Frequencies at a constant mix of texts were estimated by Poisson regression on the "

@@ -19,6 +19,7 @@ from workbench.sessions.methods import search as search_methods
 from workbench.sessions.methods.text import MethodsText, compares_parts, noted, texts_where
 from workbench.sessions.study import Study, analysis
 from workbench.store.designs import DOCUMENT
+from workbench.store.lines import HIT_QUERY
 
 _LISTED_PERIODS = 8
 _LONGEST_QUERY = 250  # characters, in a sentence
@@ -61,6 +62,8 @@ def _hits(
     query = options.query
     if isinstance(query, str) and query.startswith(STEP):
         _earlier_hits(methods, study, query.removeprefix(STEP).partition(".")[0], sections)
+    elif not methods.has_whole_texts and isinstance(query, str) and query.strip() == HIT_QUERY:
+        methods.say("The instances were the hits of the concordance lines.")
     elif query is not None:
         methods.say(f"Instances were retrieved with {_found_by(query)}.")
     if options.variant:

@@ -74,7 +74,9 @@ def _step_methods(
     options = found.parameters.parse(run.parameters)
     material, method, design = MethodsText(), MethodsText(), MethodsText()
     if corpus := getattr(options, "corpus", ""):
-        method.has_lemmas = "lemma" in study.folder.corpus(corpus).attributes
+        stored = study.folder.corpus(corpus)
+        method.has_lemmas = "lemma" in stored.attributes
+        material.has_whole_texts = method.has_whole_texts = not holds_lines(stored)
     describe_material(material, study, options, run.result, sections, names_corpus=names_corpus)
     module = f"{__package__}.{found.python_name}"
     if find_spec(module):
@@ -111,7 +113,8 @@ def _lines_sentences(facts: LineFacts, subject: str, dated: str) -> str:
         "corpus that was not available in full."
     ]
     if facts.all_hits and facts.all_hits > facts.lines:
-        sentences.append(f"They were a sample of {facts.all_hits:,} hits, and were scaled up.")
+        scaled = "" if facts.sizes is None else ", and rates were scaled up"
+        sentences.append(f"They were a sample of {facts.all_hits:,} hits{scaled}.")
     if facts.sizes is not None:
         sentences.append(
             "Rates were based on the sizes given for that corpus. As a concordance does not show "

@@ -29,6 +29,7 @@ class MethodsText:
     sentences: list[str] = field(default_factory=list)
     papers: list[str] = field(default_factory=list)
     has_lemmas: bool = True  # which are then what is counted by default
+    has_whole_texts: bool = True  # False for the lines of an imported concordance
     uses_design: bool = True  # False where no test or interval took the unit and the held fields
 
     def say(self, text: str) -> None:

@@ -217,3 +217,11 @@ def test_the_methods_speak_of_rates_only_where_there_are_some(workspace, tmp_pat
     text = (tmp_path / "s.html").read_text("utf-8")
     assert ("given per million tokens" in text) == bool(sizes)
     assert "punctuation included" not in text
+
+
+@pytest.mark.parametrize(("lines", "warns"), [(12, True), (3, False)])
+def test_sizes_beyond_the_years_of_the_lines_give_a_warning(workspace, lines, warns):
+    rows = [line(f"t{n}", 1861, "made") for n in range(lines)]
+    import_lines(workspace, "c", sheet(rows), sizes=dict.fromkeys((1850, 1860, 1870, 1880), 10**6))
+    for result in (workspace.corpus_show("c"), workspace.frequency("c", "<hit/>")):
+        assert any("cover 1850-1859 and 1870-1889" in note for note in result.notes) == warns

@@ -10,7 +10,9 @@ async def test_corrections_are_made_from_the_doubtful_words_and_applied(load):
     async with using(workspace) as user:
         await user.press("f2", "c")
         assert "qzorp" in user.screen
-        await user.press("enter")
+        await user.press("p")
+        assert "The lines behind word qzorp" in user.screen
+        await user.press("escape", "enter")
         await user.type("sheep", "enter")
         await user.press("down", "w")
         assert workspace.spelling_correct("c").table.rows() == [

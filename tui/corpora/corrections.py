@@ -18,14 +18,15 @@ from ..views.table import TableView
 
 class Corrections(Screen[None]):
     """These are the commonest words whose modern spelling is in doubt. Enter gives a word another
-    norm, `w` keeps the word as it is written, and `x` removes a correction. `a` annotates the
-    corpus again, which applies the corrections.
+    norm, `w` keeps the word as it is written, and `x` removes a correction. `p` shows the word
+    in its passages. `a` annotates the corpus again, which applies the corrections.
     """
 
     HELP = " ".join(str(__doc__).split())
     BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("p", "lines", "Passages"),
         Binding("w", "keep", "Keep as written"),
-        Binding("x", "remove", "Remove correction"),
+        Binding("x", "remove", "Remove"),
         Binding("a", "apply", "Apply"),
         Binding("escape", "dismiss", "Close"),
     ]
@@ -34,6 +35,7 @@ class Corrections(Screen[None]):
         super().__init__()
         self.state, self._corpus = state, corpus
         self.table = TableView(state.jobs)
+        self._words: Result | None = None
 
     def compose(self) -> ComposeResult:
         yield Plain(f"Doubtful spellings in {self._corpus}. Enter corrects one.", classes="heading")
@@ -56,6 +58,7 @@ class Corrections(Screen[None]):
             return workspace.run("spelling doubtful", self._corpus)
 
         def show(result: Result) -> None:
+            self._words = result
             self.table.show(result.rows(), self.table.row)
 
         self.state.jobs.start("Counting", listed, show)
@@ -70,6 +73,12 @@ class Corrections(Screen[None]):
 
         question = f"The modern spelling of {row['word']}"
         self.app.push_screen(Prompt(question, row["correction"] or row["norm"]), answered)
+
+    def action_lines(self) -> None:
+        from ..results.screen import open_lines
+
+        if self._words and self.table.current:
+            open_lines(self, self.state.jobs, self._words, "words", self.table.row)
 
     def action_keep(self) -> None:
         if row := self.table.current:

@@ -15,6 +15,7 @@ from workbench.engine.context import Context
 from workbench.engine.design import DesignOptions, design_of
 from workbench.engine.selection import Selection
 from workbench.engine.timeline import document_mask
+from workbench.engine.unsearched import unsearched_note
 from workbench.formats.lines.sizes import FIRST, HITS, LAST, SIZE, TEXTS, folded
 from workbench.stats.inference.design import Design, numbered
 from workbench.stats.inference.portions import SizedCells, Sources, portions_of
@@ -81,6 +82,10 @@ def _sized(
     counts = np.bincount(lines.document_of(hit_spans(lines).starts), minlength=len(cells))
     in_cells = np.bincount(cells[covered], counts[covered], len(sizes)).astype(float)
     weights = _weights(context, facts, in_cells)
+    if not facts.has_hits_by_period and (
+        note := unsearched_note(table.with_columns(lines=in_cells))
+    ):
+        context.note(note)
     if examined_only:
         sizes, weights = sizes / weights, np.ones(len(sizes))
     texts = table[TEXTS].to_numpy() if TEXTS in table else None

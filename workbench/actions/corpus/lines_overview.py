@@ -10,6 +10,7 @@ from workbench.core.periods import Periods
 from workbench.core.result import Result
 from workbench.core.wording import counted, some_of
 from workbench.engine.context import Context
+from workbench.engine.unsearched import unsearched_note
 from workbench.formats.lines.sizes import FIRST, LAST, SIZE
 from workbench.formats.reading import Problem
 from workbench.store.corpus import StoredCorpus
@@ -36,6 +37,8 @@ def with_lines_overview(context: Context, corpus: StoredCorpus, result: Result) 
     lines = [*np.bincount(index, minlength=len(firsts) + 1)[1:].tolist(), years.null_count()]
     periods = periods.with_columns(lines=pl.Series(lines[: periods.height], dtype=pl.Int64))
     _note_sizes(context, corpus, facts, years.filter(cells < 0))
+    if not facts.has_hits_by_period and (note := unsearched_note(sizes)):
+        context.note(note)
     _note_sample(context, corpus, facts)
     for problem, heading in _REPORTED.items():
         rows = result["report"].filter(pl.col("problem") == str(problem))

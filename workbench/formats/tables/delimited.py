@@ -135,7 +135,8 @@ def header_names(file: object, header: Row) -> list[str]:
     counts = Counter(plain_name(name) or name for name in names)
     for name in names:
         if counts[plain_name(name) or name] > 1:
-            raise FileError(file, line, f"two columns are called '{name}'. Rename one.")
+            advice = "Rename one. If the table has no header, add a row that names its columns."
+            raise FileError(file, line, f"two columns are called '{name}'. {advice}")
     return names
 
 

@@ -23,6 +23,18 @@ def punctuation_codes(corpus: StoredCorpus) -> Mask:
     return words.where(~words.values.str.contains(r"[\p{L}\p{N}]").to_numpy())
 
 
+def note_missing_values(context: Context, corpus: StoredCorpus, attribute: str) -> None:
+    """Say so if some words cannot be listed, as names cannot where they were given no lemma."""
+    lexicon = corpus.lexicon
+    missing = lexicon[attribute].codes_with([""]) & lexicon.every
+    if missing.any() and (missing := missing & ~punctuation_codes(corpus)).any():
+        example = lexicon["word"].by_frequency(lexicon.counts * missing)[0]
+        context.note(
+            f"Words with no {attribute}, such as '{example}', are not listed. --attribute norm "
+            "lists them."
+        )
+
+
 def function_word_codes(corpus: StoredCorpus) -> Mask:
     """The codes of the closed classes. In a corpus without word classes there are none."""
     lexicon = corpus.lexicon
@@ -66,7 +78,10 @@ def numbered_words(corpus: StoredCorpus, attribute: str, words: pl.Series) -> In
 def word_codes(
     context: Context, corpus: StoredCorpus, attribute: str, word: str
 ) -> tuple[str, Mask]:
-    """One word as the corpus has it, and its codes. An inflected form stands for its lemma."""
+    """One word as the corpus has it, and its codes. An inflected form stands for its lemma.
+
+    A form that has no lemma, as names have none in some corpora, stands for itself.
+    """
     lexicon, word = corpus.lexicon, word.strip()
     codes = numbered_words(corpus, attribute, pl.Series([word])) >= 0
     forms = numbered_words(corpus, "lc", pl.Series([word])) >= 0
@@ -76,6 +91,9 @@ def word_codes(
     types = lexicon[attribute]
     if word and forms.any():
         meant = types.by_frequency(lexicon.counts * forms)[0]
+        if not meant:
+            context.note(f"'{word}' has no {attribute}, so only this form of it is counted.")
+            return word, forms
         context.note(f"'{word}' is taken as {meant}.")
         return meant, types.codes_with([meant]) & lexicon.every
     from difflib import get_close_matches

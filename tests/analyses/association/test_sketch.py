@@ -126,6 +126,17 @@ def test_how_a_word_may_be_typed(corpus):
         corpus.sketch("war", against="wars")
 
 
+def test_words_without_a_lemma_are_not_one_word(workspace):
+    text = "to/to London/ came/come | in/in York/ came/come | to/to London/ went/go ./"
+    corpus = add_corpus(workspace, "c", [("a", 1600, text)], ("word", "lemma"))
+    london = corpus.sketch("London")
+    assert counts(london.table) == {("left", "to"): 2, ("right", "come"): 1, ("right", "go"): 1}
+    come = corpus.sketch("come")
+    assert counts(come.table) == {("left", "to"): 1, ("left", "in"): 1}
+    assert any("no lemma, such as 'London'" in note for note in come.notes)
+    assert sorted(corpus.collocates('"went"', window=2).table["word"]) == ["to"]
+
+
 def test_options(corpus):
     assert len(corpus.sketch("war", min_count=5)) == 2
     assert corpus.sketch("war", top=1)["columns"].height == 1

@@ -29,7 +29,12 @@ from workbench.engine.selection import (
     select,
 )
 from workbench.engine.timeline import timeline
-from workbench.engine.word_choice import WORD_CLASS_HELP, class_codes, punctuation_codes
+from workbench.engine.word_choice import (
+    WORD_CLASS_HELP,
+    class_codes,
+    note_missing_values,
+    punctuation_codes,
+)
 from workbench.query.hits import Hits
 from workbench.stats.association import dispersion, log_dice
 from workbench.stats.inference.counts import Counts
@@ -107,12 +112,12 @@ def _relatives(hits: Hits, options: Collocates) -> Links:
     return Parses(hits.corpus, _slot_tokens(hits, options)).named(str(options.relation))
 
 
-def listed_codes(corpus: StoredCorpus, options: Collocates) -> Mask:
+def listed_codes(corpus: StoredCorpus, attribute: str, options: Collocates) -> Mask:
     """The codes of the tokens that can be collocates."""
     wanted = class_codes(corpus, options.word_class)
     if options.punctuation or "PUNCT" in (options.word_class or "").upper():
         return wanted
-    return wanted & ~punctuation_codes(corpus)
+    return wanted & ~punctuation_codes(corpus) & ~corpus.lexicon[attribute].codes_with([""])
 
 
 def neighbours(hits: Hits, documents: Mask, options: Collocates) -> tuple[Ints, Ints]:
@@ -208,7 +213,9 @@ def run(context: Context, options: Collocates) -> Result:
     needed = [attribute, "head"] if options.relation else [attribute]
     if options.word_class:
         needed.append("upos")
-    wanted = listed_codes(corpus, options)
+    wanted = listed_codes(corpus, attribute, options)
+    if not options.punctuation:
+        note_missing_values(context, corpus, attribute)
     selection = selection.in_documents(annotated_documents(context, corpus, needed))
     periods = None
     if options.by_period or options.periods:
@@ -248,7 +255,7 @@ def collocate_lines(selection: Selection, attribute: str, word: str, options: Co
     """One line for each occurrence of the collocate, on the first hit that it is near."""
     corpus, hits = selection.corpus, selection.hits
     near = neighbours(hits, selection.documents, options)[0]
-    wanted = corpus.lexicon[attribute].codes_with([word]) & listed_codes(corpus, options)
+    wanted = corpus.lexicon[attribute].codes_with([word]) & listed_codes(corpus, attribute, options)
     near = near[wanted.take(corpus.codes.take(near))]
     if options.relation:
         links = _relatives(hits, options)

@@ -13,6 +13,7 @@ from workbench.analyses.association.collocates import (
     Collocates,
     blocks_of,
     collocate_lines,
+    listed_codes,
     neighbours,
 )
 from workbench.analyses.association.collocates_wording import LOG_DICE
@@ -41,7 +42,7 @@ from workbench.engine.fillers import default_attribute
 from workbench.engine.options import CorpusOptions, PeriodOptions
 from workbench.engine.selection import Selection
 from workbench.engine.timeline import document_mask, timeline
-from workbench.engine.word_choice import punctuation_codes, word_codes
+from workbench.engine.word_choice import note_missing_values, word_codes
 from workbench.query.hits import Hits
 from workbench.query.values import quoted
 from workbench.stats.association import log_dice
@@ -193,7 +194,9 @@ def run(context: Context, options: Sketch) -> Result:
             f"The corpus has no parses, so the columns hold the words up to {window} places to the "
             "left and to the right, within the sentence."
         )
-    counter = _Counter(corpus, attribute, window, punctuation_codes(corpus))
+    listed = listed_codes(corpus, attribute, Collocates(corpus=corpus.name))
+    note_missing_values(context, corpus, attribute)
+    counter = _Counter(corpus, attribute, window, ~listed)
     typed = [options.word, options.against] if options.against else [options.word]
     selections = [_hits_of(context, corpus, attribute, documents, each) for each in typed]
     word, selection = selections[0]

@@ -53,6 +53,15 @@ def test_change_is_the_excess_times_its_share():
     )
 
 
+@pytest.mark.parametrize("length", [0.01, 1, 5])
+def test_the_distance_is_relative_to_how_distinct_the_word_is(length):
+    period, centre = np.array([0, 0, 1, 1, 1, 1, 1]), np.array([3, 7], np.float32)
+    vectors = (centre + length * np.eye(2)[period]).astype(np.float32)
+    found = arrangements(period).distances(np.arange(7), vectors, centre=centre)
+    apart, midpoint = length * 2**0.5, length / 2**0.5  # two sides at a right angle
+    assert found[0] == pytest.approx(apart / (midpoint**2 + 0.1**2) ** 0.5, rel=1e-3)
+
+
 def test_strata_that_follow_time_leave_nothing_to_measure():
     period = np.arange(10) // 5
     vectors = np.random.default_rng(0).normal(size=(10, 3)).astype(np.float32)

@@ -14,6 +14,12 @@ All words may drift together, by a slope c, as styles change. The distance is th
 A permutation of the units gives another d and I. The variance of d is proportional to 1 / I, so
 the permuted d is scaled to the observed I. Otherwise a word that has merely become rarer would
 seem to have changed, since permutations spread its uses evenly over the periods.
+
+Some words have contexts that are far from the average, and the same change of senses moves them
+farther. So the distance is divided by the word's distinctness: the length of the mean of its early
+and its late mean, measured from the mean use of all words. It then grows with the angle between the
+two means, as a cosine distance does. A word such as `and` is nearly the mean of all words, and any
+small shift would be a large angle. So the length r counts as sqrt(r^2 + 0.1^2).
 """
 
 from dataclasses import dataclass
@@ -26,6 +32,7 @@ from workbench.stats.inference.discovery import PooledNull
 from workbench.stats.inference.permutation import Blocks, repeated
 
 HALF_WEIGHT_USES = 10
+LEAST_DISTINCTNESS = 0.1
 _NO_INFORMATION = 1e-5
 _ROUNDING = 1e-5  # distances that differ by less are equal: the vectors have single precision
 
@@ -54,6 +61,14 @@ def group_means(groups: Ints, vectors: Floats) -> tuple[Ints, Ints, Floats]:
     return groups.take(order.take(edges[:-1])), counts, means
 
 
+def _midpoint_shares(weights: Floats, times: Floats) -> Floats:
+    """Each block's share in (early mean + late mean) / 2."""
+    early, late = weights * (times < 0.5), weights * (times > 0.5)
+    halves = [side / (2 * max(side.sum(), _NO_INFORMATION)) for side in (early, late)]
+    shares: Floats = halves[0] + halves[1]
+    return shares
+
+
 @dataclass(frozen=True)
 class Arrangements:
     """`times` is blocks by arrangements: first the real one, and then the permuted ones."""
@@ -73,10 +88,17 @@ class Arrangements:
         times = np.column_stack([real, *repeated(permuted, range(permutations), seed)])
         return cls(times, blocks.strata)
 
-    def distances(self, blocks: Ints, vectors: Floats, common: Floats | None = None) -> Floats:
+    def distances(
+        self,
+        blocks: Ints,
+        vectors: Floats,
+        common: Floats | None = None,
+        centre: Floats | None = None,
+    ) -> Floats:
         """|d| in each arrangement, from the block and the vector of each use of one word.
 
         `common` has what all words of a block share, for each of these blocks in ascending order.
+        With `centre`, the mean use of all words, |d| is divided by the word's distinctness.
         The distance is NaN where no stratum has uses in two periods.
         """
         if not len(blocks):
@@ -99,6 +121,13 @@ class Arrangements:
             sums -= (np.einsum("ad,ad->a", sums, drift) / length).clip(0, 1)[:, None] * drift
         squares = np.einsum("ad,ad->a", sums, sums).astype(float)
         distances: Floats = np.sqrt(squares / (information * information[0]))
+        if centre is not None:
+            shares = np.empty(len(own), np.float32)
+            shares[order] = _midpoint_shares(weights[:, 0], self.times[own, 0])
+            midpoint = shares @ means - centre
+            if common is not None:
+                midpoint -= shares @ common
+            distances /= np.hypot(np.linalg.norm(midpoint), LEAST_DISTINCTNESS)
         return distances
 
 

@@ -155,6 +155,18 @@ def test_how_one_word_changed(workspace, corpus):
     assert f"came closer to ‘{result['neighbours']['neighbour'][0]}’" in result.finding
 
 
+def test_the_figures_show_no_change_where_there_is_none(workspace):
+    corpus = add_topics(workspace, lambda author: {})
+    rightwards = 0
+    for number in range(12):
+        result = corpus.meaning_change(word=f"sea{number}")
+        x = result.figures[0].panels[0].layers[1].x
+        rightwards += sum(x[3:]) > sum(x[:3])
+        beyond_chance = result.figures[1].panels[0].layers[0].y
+        assert max(beyond_chance) < result["path"]["baseline"].max() / 2
+    assert 2 <= rightwards <= 10  # as a fair coin gives 99 times in 100
+
+
 @pytest.mark.parametrize(
     "text",
     ["word\nplough\nword\nPray\n", "plough\nword\n\nPray", "My list\nWORD\nplough\nword\nPray",
@@ -169,6 +181,15 @@ def test_lists_of_words_as_people_save_them(corpus, tmp_path, text):
         ("word", None),
     ]
     assert "1 word with too few uses" in result.finding
+
+
+def test_a_name_without_a_lemma_is_measured_by_its_form(workspace):
+    text = "we/we came/come to/to London/ ./ | they/they left/leave York/ by/by sea/sea ./ | " * 3
+    documents = [(f"d{n}", 1600 + n, text + "so/so") for n in range(12)]
+    corpus = add_corpus(workspace, "c", documents, ("word", "lemma"))
+    for chosen in ({"word": "London"}, {"words": ["London", "come"]}):
+        table = corpus.meaning_change(**chosen).table.filter(word="London")
+        assert table["early", "late"].rows() == [(18, 18)]
 
 
 def test_options_change_the_result(corpus):

@@ -100,6 +100,8 @@ def test_a_saved_coding_is_corrected_and_its_shares_are_those_of_all_lines(works
     result = usages(corpus, coding="senses", label="cluster", periods=100, sample=20)
     assert result["labels"]["lines"].to_list() == [20, 20]
     assert result["periods"].filter(label="1")["lines"].to_list() == [15, 90]
+    assert "no evidence of senses" in result.finding
+    assert "p <" not in result.finding
     legend = result.figures[0].panels[0].series()
     assert all(re.fullmatch(r"[12]: \w+, \w+, \w+", name) for name in legend)
 

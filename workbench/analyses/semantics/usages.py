@@ -141,7 +141,8 @@ def run(context: Context, options: Usages) -> Result:
     tables, predicted = separation_tables(context, hits, labels, points, options)
     columns = {"predicted": predicted} if labelled else {}
     maps = {"usages": labels} if labelled else {}
-    groups, facts = labels, {}
+    groups = labels
+    facts: dict[str, float] = {"saved_clusters": labelled and labels.column == CLUSTER}
     if clustering:
         groups, facts["silhouette"] = _clusters(context, scaling, options)
         columns[CLUSTER] = groups.texts()

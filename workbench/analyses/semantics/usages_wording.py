@@ -61,6 +61,11 @@ def _of_labels(result: Result) -> str:
     labels = listing(map(quoted, names)) if len(names) <= 3 else f"the {len(names)} labels"
     if result["separation"].is_empty():
         return f"{TOO_LITTLE}: a comparison needs two labels, with two or more lines each."
+    if result.facts["saved_clusters"]:
+        return (
+            f"The map shows {labels} from the column cluster. Clusters are made from the contexts, "
+            "so a difference between their contexts is no evidence of senses."
+        )
     row = result["separation"].row(0, named=True)
     tested = result["regression"].filter(pl.col("term") != "intercept")["p_value"].drop_nulls()
     numbers = (

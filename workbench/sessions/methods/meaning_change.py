@@ -33,7 +33,9 @@ def describe(methods: MethodsText, options: MeaningChange, result: Result) -> No
             f"within {WINDOW} tokens. Any drift that all words shared was discounted. "
             "Those vectors came from the co-occurrences of all periods within "
             f"{COUNTED_WINDOW} tokens, weighted by positive pointwise mutual information and "
-            f"reduced to at most {DIMENSIONS} dimensions."
+            f"reduced to at most {DIMENSIONS} dimensions. The distance of two periods was that "
+            "of their mean vectors, relative to how far the word lay from the mean use of all "
+            "words."
         )
     methods.say(
         "The distance between a word's early and late uses was compared with its own baseline, "

@@ -32,16 +32,13 @@ def ranking_of_words(table: pl.DataFrame) -> list[Figure]:
 
 
 def distance_over_time(history: History, path: pl.DataFrame) -> list[Figure]:
+    """The plain distance is not drawn: chance alone makes it leap up after the first period."""
     known = path.with_row_index("row").drop_nulls("distance")
     if known.height < 2:
         return []
     x, rows = known["period"].to_list(), known["row"].to_list()
-    distance, baseline = known["distance"].to_list(), known["baseline"].to_list()
-    layers = [
-        Layer(kind="line", x=x, y=baseline, label="expected by chance", muted=True),
-        Layer(kind="line", x=x, y=distance, label="observed", table="path", rows=rows),
-    ]
-    panel = Panel(layers=layers, x_label=PERIOD, y_label="distance", from_zero=True)
+    line = Layer(kind="line", x=x, y=known["excess"].to_list(), table="path", rows=rows)
+    panel = Panel(layers=[line], x_label=PERIOD, y_label="distance beyond chance")
     title = f"How far the use of {history.word.names[0]} is from its first period"
     return [Figure(name="distance", title=title, panels=[panel.over(history.steps.periods)])]
 
@@ -83,7 +80,7 @@ def path_among_neighbours(history: History, neighbours: pl.DataFrame) -> list[Fi
             rows = [places[word] for word in group["neighbour"]]
             opened = {"table": "neighbours", "rows": group["row"].to_list()}
             layers.append(words(rows, label=f"neighbours {name}", **opened))
-    x, y = (own @ plane).T.tolist()
+    x, y = history.steps_along_the_shift(), (own @ plane[:, 1]).tolist()
     word, labels = history.word.names[0], history.steps.periods.labels()
     ends = [3.0 if step in (min(steps), max(steps)) else 1.0 for step in steps]
     path = [

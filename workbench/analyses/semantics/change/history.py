@@ -18,6 +18,7 @@ from workbench.engine.timeline import Timeline
 from workbench.engine.word_choice import function_word_codes
 from workbench.query.concordance import LINE_COLUMNS, Concordance
 from workbench.query.hits import Hits
+from workbench.stats.inference.design import numbered
 from workbench.stats.shift import Shifts, use_weights
 
 OLD, NEW = "old", "new"
@@ -125,6 +126,37 @@ class History:
         enough = np.flatnonzero(np.bincount(steps) >= _FEWEST_FOR_A_POINT)
         return {int(step): self._direction_of(steps == step) for step in enough}
 
+    def steps_along_the_shift(self) -> list[float]:
+        """How far each of `step_directions` lies in the direction from the early use to the late.
+
+        A unit's uses are placed by the direction that the other units give. Otherwise chance alone
+        would part the early periods from the late ones, as a sudden change does.
+        """
+        text, vectors = self._text, self._centred
+        documents = text.corpus.document_of(self.sample)
+        blocks, units = (
+            text.blocks.of_document.take(documents),
+            numbered(text.design.units[documents]),
+        )
+        sides, steps = self._sides(self.sample), self._steps(self.sample)
+        weighted = use_weights(blocks)[:, None] * vectors
+
+        def without_each_unit(side: int) -> Floats:
+            sums = np.zeros((units.max() + 1, vectors.shape[1]))
+            np.add.at(sums, units[sides == side], weighted[sides == side])
+            if np.count_nonzero(sums.any(axis=1)) < 2:  # a side's only unit cannot be left out
+                return unit(np.broadcast_to(sums.sum(axis=0), sums.shape))
+            return unit(sums.sum(axis=0) - sums)
+
+        shifts = unit(without_each_unit(LATE) - without_each_unit(EARLY))
+        along = np.einsum("ud,ud->u", vectors, shifts[units])
+        places = []
+        for step in self.step_directions:
+            weights = use_weights(blocks[steps == step])
+            length = max(float(np.linalg.norm(weights @ vectors[steps == step])), 1e-9)
+            places.append(float(weights @ along[steps == step]) / length)
+        return places
+
     def _shift_between(self, first: int, step: int) -> Shifts:
         pair = self.steps.in_documents(np.isin(self.steps.of_document, [first, step]))
         text = DatedText(pair, self._text.design)
@@ -146,6 +178,7 @@ class History:
         columns = {
             "period": self.steps.periods.first,
             "uses": np.bincount(self._steps(self.positions), minlength=len(self.steps)),
+            "excess": distance - baseline,
             "distance": distance,
             "baseline": baseline,
             "neighbours": pl.Series(nearest, dtype=pl.String),

@@ -125,7 +125,7 @@ class CountVectors:
         def compare(positions: Ints) -> Floats:
             blocks = text.blocks.of_document.take(text.corpus.document_of(positions))
             common = self.common(positions.take(np.unique(blocks, return_index=True)[1]))
-            return arrangements.distances(blocks, self.of(positions), common)
+            return arrangements.distances(blocks, self.of(positions), common, self.centre)
 
         return compare
 

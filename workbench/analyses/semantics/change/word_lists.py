@@ -97,7 +97,13 @@ def listed_words(
     names = names.filter(plain_apostrophes(names).str.to_lowercase().is_first_distinct())
     if not 0 < len(names) <= MAX_WORDS:
         raise WorkbenchError(f"--words takes 1 to {MAX_WORDS:,} words, and has {len(names):,}.")
-    words = Words(text, names, np.where(wanted, numbered_words(text.corpus, attribute, names), -1))
+    numbers = numbered_words(text.corpus, attribute, names)
+    # A word that was given no lemma, as names often are not, is known by its form.
+    has_no_value = text.corpus.lexicon[attribute].codes_with([""]) & text.corpus.lexicon.every
+    if has_no_value.any():
+        by_form = numbered_words(text.corpus, "lc", names)
+        numbers = np.where(has_no_value & ~np.isin(by_form, numbers), by_form, numbers)
+    words = Words(text, names, np.where(wanted, numbers, -1))
     absent = names.filter(pl.Series(words.by_period.sum(axis=1) == 0))
     if len(absent):
         context.note(f"These texts have no such {attribute}: {some_of(absent)}.")

@@ -175,11 +175,29 @@ def test_no_break_spaces_between_tagged_tokens_part_them(workspace):
     assert words == ["so", "we", "all", "went", "to", "New\xa0York", "at", "last"]
 
 
-def test_a_character_that_cqp_has_cut_is_named_as_the_cause(workspace, tmp_path):
-    whole = "  1: he/he said/say ‘/‘ <go/go> now/now ’/’ and/and\n".encode()
-    (tmp_path / "cat.txt").write_bytes(whole + b"  2: \x99/\xe2\x80\x99 to/to <go/go> on/on\n")
-    with pytest.raises(WorkbenchError, match=r"line 2: .*CQP cut a character.*--encoding cp1252"):
-        workspace.import_corpus("c", str(tmp_path / "cat.txt"))
+def test_cqp_may_cut_a_character_in_two(workspace, tmp_path):
+    lefts = [
+        "‘ the café was open to",
+        "é so we all had to",
+        "said ‘ do not ever",
+        "x they ’ ll all",
+    ]
+    rows = [
+        b"  %d: %s <go> to caf\xc3\xa9s \xe2\x80\n" % (n, f"‘‘‘‘{left} ".encode()[-25:-1])
+        for n, left in enumerate(lefts)
+    ]
+    (tmp_path / "cat.txt").write_bytes(b"".join(rows))
+    workspace.import_corpus("c", str(tmp_path / "cat.txt"), model="none")
+    assert hits(workspace)["before"].to_list()[:2] == ["the café was open to", "so we all had to"]
+    assert set(hits(workspace)["after"]) == {"to cafés"}
+
+
+def test_cqp_output_in_another_encoding_asks_for_it(workspace, tmp_path):
+    (tmp_path / "cat.txt").write_bytes("  1: we had to <go> to cafés at last\n".encode("cp1252"))
+    with pytest.raises(WorkbenchError, match=r"line 1: .*--encoding"):
+        workspace.import_corpus("c", str(tmp_path / "cat.txt"), model="none")
+    workspace.import_corpus("c", str(tmp_path / "cat.txt"), model="none", encoding="cp1252")
+    assert hits(workspace)[0, "after"] == "to cafés at last"
 
 
 def test_a_decade_is_not_reported_as_a_shift_in_the_mix_of_texts(workspace):

@@ -78,7 +78,6 @@ class Input:
     asked_for: bool = False  # named by the user, not found in a folder
     in_archive: bool = False
     decoding_errors: str = "strict"  # Python's name for what to do with undecodable bytes
-    encoding_advice: str = "Name its encoding with --encoding (such as cp1252, latin-1 or utf-16)."
     share_read: float = 0.0
     _head: bytes | None = None
     _extension: str | None = None
@@ -94,7 +93,11 @@ class Input:
         return FileError(self.label, line, reason)
 
     def undecodable(self, line: int | None) -> FileError:
-        return self.fault(line, f"this is not {self.encoding} text. {self.encoding_advice}")
+        return self.fault(
+            line,
+            f"this is not {self.encoding} text. Name its encoding with --encoding "
+            "(such as cp1252, latin-1 or utf-16).",
+        )
 
     def limit_expansion(self, unpacked: int) -> None:
         if unpacked > FREE_EXPANSION_BYTES + MAX_EXPANSION * self.size:

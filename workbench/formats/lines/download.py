@@ -25,6 +25,11 @@ PART_MARK = "\x1f"  # between the parts of a token, where a file has them in col
 MAX_DOWNLOAD_BYTES = 1 << 30
 _FIRST_ROWS = 60
 _BARE_QUOTE = re.compile(r'(?m)(?:^|\t)[^"\t\n][^"\t\n]*+"')
+# In UTF-8: the end of a character at the start of a context, or its start at the end of a line.
+_CUT_CHARACTER = re.compile(
+    rb"(?<=[\d>]: )[\x80-\xbf]{1,3}"
+    rb"|(?:[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})$"
+)
 _KORP_LINE = re.compile(r"# (.*?); text attributes: (.*)", re.DOTALL)
 _KORP_HIT = "***"
 
@@ -147,16 +152,20 @@ def read_downloads(file: Input, reading: Reading, root: str | None) -> list[Down
 
 
 def _decoded_lines(file: Input) -> Iterator[str]:
-    """CQP may count its context in bytes, and so damage a file whose encoding is the right one."""
+    """CQP may count its context in bytes. The half characters at its edges become question marks.
+
+    They keep the context's width, and are dropped later with the rest of the word that was cut.
+    """
     layout = _printed_layout(file.opening().decode(errors="replace").split("\n"))
-    if layout and layout.cuts_words and file.encoding == "utf-8":
-        file.encoding_advice = (
-            f"Either {layout.tool} cut a character in two at the edge of a context: export again "
-            "after `set Context 10 words`, or open the file in a text editor as UTF-8 and save it. "
-            "Or the corpus has another encoding: name it, as in --encoding cp1252. In the first "
-            "case that option would garble all accents and curly quotes."
-        )
-    return (line for _, line in file.lines())
+    if not (layout and layout.cuts_words):
+        yield from (line for _, line in file.lines())
+        return
+    lines = (line for block in file.blocks(1 << 20) for line in block.split(b"\n")[:-1])
+    for number, line in enumerate(lines, 1):
+        try:
+            yield _CUT_CHARACTER.sub(lambda cut: b"?" * len(cut[0]), line).decode()
+        except UnicodeDecodeError:
+            raise file.undecodable(number) from None
 
 
 def _from_text(file: Input, reading: Reading) -> list[Download]:
@@ -257,12 +266,17 @@ def _from_printed(file: Input, lines: list[str], layout: Printed) -> Download:
     return Download(frame, "\n".join(texts.filter(~is_line & is_heading)))
 
 
+def _are_alike(widths: pl.Series) -> bool:
+    usual = max(widths.mode(), default=0)
+    return bool(usual >= 20 and (widths == usual).sum() >= 0.8 * len(widths))
+
+
 def _without_cut_words(frame: pl.DataFrame) -> pl.DataFrame:
     """If the contexts have a fixed number of characters, their outer words may be cut short."""
     contexts = frame.filter(pl.col(HIT) != "")
-    lengths = contexts[LEFT].str.len_chars()
-    usual = lengths.mode().max()
-    is_fixed = (lengths == usual).sum() >= 0.8 * len(lengths) and usual >= 20  # type: ignore[operator]
+    is_fixed = _are_alike(contexts[LEFT].str.len_chars()) or _are_alike(
+        contexts[LEFT].str.len_bytes()
+    )
     if not is_fixed or contexts[LEFT].str.head(3).n_unique() < 3:
         return frame
     return frame.with_columns(

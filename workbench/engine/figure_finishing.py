@@ -23,7 +23,7 @@ def finish_figures(context: Context, parameters: Parameters, figures: list[Figur
     """Draw the periods over their spans, and put names in place of queries."""
     if not figures:
         return
-    name = getattr(parameters, "corpus", None)
+    name = getattr(parameters, "corpus", "")
     corpus = context.folder.corpus(name) if f"corpus:{name}" in context.inputs else None
     names = sorted(_names(parameters, corpus), key=lambda pair: -len(pair[0]))
     spans = {str(first): years(first, last) for first, last in context.period_ends.items()}

@@ -205,3 +205,11 @@ def test_a_decade_is_not_reported_as_a_shift_in_the_mix_of_texts(workspace):
     decades = [each.year // 10 * 10 for each in lines]
     import_lines(workspace, "c", sheet(lines, decade=decades))
     assert not any("The mix of" in note for note in workspace.corpus_show("c").notes)
+
+
+@pytest.mark.parametrize(("others", "years"), [(1, [1130, 1202]), (3, [])])
+def test_a_few_names_with_a_number_date_no_text(workspace, others, years):
+    names = ["IR1130es.txt", "IR1202es.txt", *(f"essay_{letter}.txt" for letter in "abc"[:others])]
+    rows = [[name, "and so we all", "went", "to the old house"] for name in names]
+    import_lines(workspace, "c", delimited([["file", "left", "hit", "right"], *rows]))
+    assert hits(workspace)["year"].drop_nulls().sort().to_list() == years

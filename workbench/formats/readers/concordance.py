@@ -98,7 +98,7 @@ def read_concordance(files: Iterable[Input], reading: Reading) -> Iterator[Item]
             zip(texts.names.gather(of_line[firsts]), table[_PART].gather(firsts), strict=True)
         )
     ]
-    _date_by_names(documents)
+    _date_by_names(documents, reading)
     attributes = fields.select(varying).to_dicts() if varying else None
     if parts[0].tagging:
         yield _batch(parts, rows, opens_text, documents, attributes)
@@ -106,10 +106,11 @@ def read_concordance(files: Iterable[Input], reading: Reading) -> Iterator[Item]
         yield from _paragraphs(table, opens_text, documents, attributes)
 
 
-def _date_by_names(documents: list[Document]) -> None:
+def _date_by_names(documents: list[Document], reading: Reading) -> None:
     """Where no column has dates, the names of the texts or of the downloads may have them.
 
-    A download's name often holds the day on which it was made, and that must date no text.
+    A download's name often holds the day on which it was made, and that must date no text. If
+    only a few names look like years, their numbers are serial numbers.
     """
     dates = date_fields(documents[0].fields)
     undated = [each for each in documents if not any(map(each.fields.get, dates))]
@@ -121,8 +122,9 @@ def _date_by_names(documents: list[Document]) -> None:
             [year_in_id(each.name) or of_texts.get(each.name) for each in undated],
             [None if re.search(_DAY, each.file) else of_files[each.file] for each in undated],
         ):
-            if len(set(found) - {None}) > 1:
+            if len(set(found) - {None}) > 1 and found.count(None) < len(found) / 2:
                 years = found
+                reading.note("No column has dates, so the field year was made from the names.")
                 break
     for document, year in zip(undated, years, strict=True):
         document.fields["year"] = str(year or UNDATED)

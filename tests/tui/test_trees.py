@@ -5,6 +5,7 @@ import pytest
 from tests.query.trees.treebanks import TEXTS, add_trees
 from tests.tui.driving import driven, using
 from workbench.query.search import find
+from workbench.tui.messages import OpenForm
 from workbench.tui.search.completion import Completer
 from workbench.tui.search.passage import passage, sentence_tree
 
@@ -60,3 +61,22 @@ async def test_searching_and_reading_a_tree(workspace, trees):
         await user.search("// objects\n" + QUERY)
         await user.press("enter")
         assert "└PP ← pp" in user.screen
+
+
+@driven
+async def test_a_small_terminal_shows_the_tree_first(workspace, trees):
+    async with using(workspace, (80, 24)) as user:
+        await user.search(QUERY)
+        await user.press("enter")
+        assert "└PP ← pp" in user.screen
+
+
+@driven
+async def test_a_form_offers_the_columns_of_a_coding_query(workspace, trees):
+    query = "node: IP* coding_query: 1: { no: (NEG exists) yes: (VBD exists) -: ELSE }"
+    async with using(workspace) as user:
+        user.app.post_message(OpenForm("growth", {"corpus": "trees", "query": query}))
+        await user.settle()
+        fields = user.app.screen.fields
+        assert list(fields["variants_from"].known) == ["column_1=no,yes", "column_1=yes,no"]
+        assert "column_1" in fields["group"].known

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from importlib.metadata import entry_points
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from workbench.engine.context import STEP
 from workbench.engine.fillers import default_attribute
 from workbench.engine.subcorpus_sizes import field_names
 from workbench.query import parser
-from workbench.query.trees.text import is_tree_query
+from workbench.query.trees.text import NOT_CODED, is_tree_query
 from workbench.sessions.entries import StepEntry
 from workbench.sessions.file import session_names
 from workbench.sessions.study import Study
@@ -41,6 +42,7 @@ _ATTRIBUTES = {
 _WIDTHS = {1: "each year", 5: "five years", 10: "decades", 25: "25 years", 50: "half centuries"}
 _WIDTHS |= {100: "centuries"}
 _EXAMPLES = 4
+_MOST_FORMS_IN_PAIRS = 4
 # Options whose name does not say what they take, by the first word of their command.
 _OWN_PICKS: dict[str, dict[str, Pick]] = {
     "corpus": {"model": "tagger"},
@@ -80,6 +82,7 @@ class Suggestions:
         own = _OWN_PICKS.get(self._command.name.partition(" ")[0], {})
         lists: dict[str, Callable[[], list[Choice]]] = {
             "attribute": self._attributes,
+            "coded_forms": self._coded_forms,
             "coding": self._codings,
             "corpus": lambda: [(name, "") for name in self._folder.names("corpus")],
             "document": lambda: [(name, "") for name in self._corpus.documents["document"]],
@@ -143,6 +146,36 @@ class Suggestions:
                 labels += _slots_of(str(query))
         return list(dict.fromkeys(labels))
 
+    @cached_property
+    def _query_codes(self) -> dict[str, list[str]]:
+        """The columns of a coding query, with their values."""
+        query = str(self._values.get("query") or "")
+        if is_tree_query(query):
+            from workbench.query.trees import parser as tree_parser
+
+            with suppress(WorkbenchError):
+                columns = tree_parser.parse(query).columns
+                return {name: [rule.value for rule in rules] for name, rules in columns.items()}
+        return {}
+
+    @cached_property
+    def _hand_codes(self) -> list[str]:
+        if not (coding := self._values.get("coding")):
+            return []
+        stored = self._folder.notes.contents().codes.filter(corpus=self._corpus.name, coding=coding)
+        return sorted(name for name in stored["column"].unique() if not name.startswith("_"))
+
+    def _coded_forms(self) -> list[Choice]:
+        choices = []
+        for name, values in self._query_codes.items():
+            forms = [value for value in dict.fromkeys(values) if value not in NOT_CODED]
+            if len(forms) <= _MOST_FORMS_IN_PAIRS:
+                for first, second in permutations(forms, 2):
+                    choices.append((f"{name}={first},{second}", f"{second} against {first}"))
+            if len(forms) > 2:
+                choices.append((f"{name}={','.join(forms)}", "all of its values"))
+        return choices + [(name, "your own codes") for name in self._hand_codes]
+
     def _attributes(self) -> list[Choice]:
         return [(name, _ATTRIBUTES.get(name, "")) for name in self._corpus.lexicon.countable]
 
@@ -160,14 +193,11 @@ class Suggestions:
         return [(name, examples(name)) for name in field_names(self._corpus)]
 
     def _groups(self) -> list[Choice]:
-        corpus, coding = self._corpus, self._values.get("coding")
-        codes = []
-        if coding:
-            stored = self._folder.notes.contents().codes.filter(corpus=corpus.name, coding=coding)
-            codes = sorted(name for name in stored["column"].unique() if not name.startswith("_"))
+        corpus = self._corpus
         counted = [default_attribute(corpus, None), *{"pos"} & {*corpus.lexicon.names}]
         return [
-            *((name, "your own codes") for name in codes),
+            *((name, "your own codes") for name in self._hand_codes),
+            *((name, some_of(values, _EXAMPLES)) for name, values in self._query_codes.items()),
             *self._fields(),
             *(
                 (f"{slot}.{attribute}", f"the token in the slot {slot}: {_ATTRIBUTES[attribute]}")

@@ -135,6 +135,12 @@ class ConcordancePanel(Vertical):
         self.summarize()
         if self._pane.display and self.view.concordance:
             hit = self.current_hit()
+            # A small terminal has room for only one of the two, and a tree query is about the tree.
+            first, second = self._passage, self._tree
+            if hit.nodes is not None:
+                first, second = second, first
+            self._pane.move_child(first, before=second)
+            self._pane.set_class(first is self._tree, "-tree-first")
             self.state.jobs.start(
                 "", lambda: (passage(hit), sentence_tree(hit)), self._show_passage, key=self._pane
             )

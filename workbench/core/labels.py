@@ -12,6 +12,7 @@ LONGEST_LABEL = 22  # characters, so that a form fits into 80 columns
 Pick = Literal[
     "",
     "attribute",  # of tokens: word, lemma, pos
+    "coded_forms",  # a column of codes, with the two values that compete
     "coding",
     "corpus",
     "document",
@@ -186,6 +187,7 @@ PICKS: dict[str, Pick] = {
     "steps": "steps",
     "unit": "unit",
     "variant": "query",
+    "variants_from": "coded_forms",
     "vectors": "model",
     "where": "subcorpus",
     "with_": "slot",

@@ -149,7 +149,6 @@ class QueryOptions(CorpusOptions):
         "Take the competing forms from a column of a coding query or of --coding, in place of "
         "--variant. Name the values to use, as in column_1=do,plain.",
         metavar="COLUMN[=A,B]",
-        rare=True,
     )
     slot: str | None = option(
         None,

@@ -293,6 +293,12 @@ def test_a_session_holds_the_table_and_reruns(workspace, tmp_path):
         assert rerun.select("result", "source").row(0) == ("same", source)
 
 
+def test_a_code_for_does_not_apply_is_pointed_out(workspace):
+    data = choices().with_columns(pl.col("form").replace("a", "-"))
+    notes = workspace.alternation(data=data, formula="form ~ year").notes
+    assert any("--variants-from form=b,c" in note for note in notes)
+
+
 def test_a_session_caches_a_model_of_hits(corpus, workspace, monkeypatch):
     first = corpus.alternation(variant=FORMS, formula=MODEL, session="s", step="model")
     with monkeypatch.context() as patch:

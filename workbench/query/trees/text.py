@@ -23,6 +23,7 @@ OTHER_COMMANDS = (
     *("make_lexicon", "make_label_list", "make_tag_list", "local_frames"),
     *("reformat_corpus", "pos_labels", "text_labels"),
 )
+NOT_CODED = ("-", "_", "/")  # by custom, the codes for "does not apply"
 _REVISIONS = (
     *("replace_label", "append_label", "prepend_label", "pre_crop_label", "post_crop_label"),
     *("co_index", "add_leaf_before", "add_leaf_after", "add_internal_node", "delete_leaf"),

@@ -44,6 +44,7 @@ from workbench.core.result import LineSource, Result, Row
 from workbench.core.rows import Rows
 from workbench.core.wording import counted
 from workbench.engine.context import Context
+from workbench.query.trees.text import NOT_CODED
 from workbench.stats.inference.design import FEWEST_UNITS, numbered
 from workbench.stats.mixed.assessment import joint_p_value
 from workbench.stats.mixed.library import require_glmm
@@ -122,6 +123,15 @@ def _note_coding(context: Context, frame: ModelFrame, contrasts: list[Contrast])
         context.note(
             f"Log odds of {label(contrast.name)} against {label(first)}: {', '.join(sizes)}."
         )
+    if blanks := [name for name in frame.outcome.names if name in NOT_CODED]:
+        column = frame.outcome.column
+        forms = ",".join(name for name in frame.outcome.names if name not in NOT_CODED)
+        note = (
+            f"{quoted(blanks[0])} counts as an outcome. If it means that {column} does not apply, "
+            f"give --variants-from {column}={forms} and model variant."
+        )
+        if len(frame.outcome.names) - len(blanks) > 1:
+            context.note(Caveat(note, f"{quoted(blanks[0])} counts as an outcome"))
     for name, centre in frame.centres.items():
         context.note(
             f"The estimate for {name} is per year. The intercept, and any term that interacts "

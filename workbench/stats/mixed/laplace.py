@@ -120,7 +120,8 @@ class _Likelihood:
 
     def _sums(self, a: Floats, values: Floats) -> Floats:
         """A' values."""
-        return np.bincount(self._places.ravel(), (a * values[:, None]).ravel(), self._size)
+        products = (a * values[:, None]).ravel()
+        return np.bincount(self._places.ravel(), products, self._size).astype(float)
 
     def _mode(self, offset: Floats, a: Floats) -> _Mode | None:
         """Newton's method for u. A step that overshoots is halved."""
@@ -195,7 +196,7 @@ class _Precision:
             values = weights[:, None, None] * left[:, :, None] * right[:, None, :]
             cells = rows[:, :, None] * shape[1] + columns[:, None, :]
             sums = np.bincount(cells.ravel(), values.ravel(), shape[0] * shape[1])
-            return sums.reshape(shape)
+            return sums.astype(float).reshape(shape)
 
         b = products(self._a, self._a, self._own, self._own % width, self._size, width)
         b = b.reshape(levels, width, width) + np.eye(width)

@@ -4,7 +4,7 @@ from textual.geometry import Region
 from textual_hires_canvas import Canvas
 
 from workbench.core.figure import Figure, Layer, Panel
-from workbench.tui.views.drawing import Palette, PanelDrawing
+from workbench.tui.views.drawing import Palette, PanelDrawing, Scale, shortened
 from workbench.tui.views.plot import pages
 
 
@@ -41,3 +41,22 @@ def test_panels_share_a_page_only_if_they_can_share_a_legend():
     assert titles(panel("ab", title="1"), panel("ab", title="2")) == ["12"]
     assert titles(panel("ab", title="1"), panel("ac", title="2", own_legend=True)) == ["1", "2"]
     assert titles(panel("abcdefg")) == ["abc", "def", "g"]
+
+
+def test_a_shortened_heading_has_no_part_of_a_number():
+    assert shortened("will: fall, ×0.539 (0.36 to 0.807)", 25) == "will: fall, ×0.539…"
+    assert shortened("will: fall, ×0.539", 17) == "will: fall…"
+    assert shortened("will", 4) == "will"
+
+
+def test_ticks_are_round_and_none_lies_between_two_years():
+    def texts(values, most):
+        return [text for _, text in Scale.over(values, 0, 70).ticks(most, [])]
+
+    assert texts([1900], 8) == ["1899", "1900", "1901"]
+    assert texts([0, 8.762], 1) == ["0", "5"]
+
+
+def test_the_start_of_each_stage_is_marked():
+    stages = Layer(kind="segments", x=[1840, 1900], x2=[1899, 1919], y=[0, 0], y2=[0, 0])
+    assert "".join(drawn(Panel(layers=[stages]))).count("┣") == 2

@@ -13,11 +13,12 @@ from textual.widgets import Footer, Tab, Tabs
 from workbench.core.commands import command
 from workbench.core.figure import Figure, Panel
 from workbench.core.result import Result
-from workbench.core.rows import Rows
+from workbench.core.rows import FrameRows, Rows
 from workbench.engine.context import STEP, Context
 from workbench.engine.running import execute
 from workbench.output.figures import FIGURE_ENDINGS, save_figure
 from workbench.output.tables import TABLE_WRITERS, save_table
+from workbench.output.turned import TurnedTable, is_wider_than
 from workbench.query.concordance import Concordance
 from workbench.query.simple_search import STANDS_FOR
 from workbench.sessions.wording import command_line, python_call
@@ -37,6 +38,8 @@ from ..views.table import TableView
 from .corpus_line import PickingPlot, line_of
 
 _LAYOUTS = ("both", "figure", "table")
+_TABLE_EDGES = 3  # cells beside a table: its cursor, and its scrollbar
+_FEWEST_LINES_FOR_ALL = 30  # a lower screen shows a line of the corpus in place of the notes
 _HEADING_KEYS = (
     ("g", "figure", "Figure"),
     ("z", "zoom", "Zoom"),
@@ -80,6 +83,8 @@ def open_lines(
         lines = result.lines(row, table, column)
         lines.rows().page(0, 1)
         values = result.rows(table).page(row, 1).row(0, named=True)
+        if table in result.find().rankings and column:  # the row's other cells are other words
+            values = {column: values[column]}
         naming = [
             f"{name} {value}"
             for name, value in list(values.items())[:2]
@@ -117,6 +122,7 @@ class ResultScreen(Screen[None]):
     ResultScreen .heading .figure-keys { width: auto; padding: 0 1; }
     ResultScreen .finding { padding: 0 1; max-height: 8; }
     ResultScreen Plain.line { padding: 0 1; min-height: 2; max-height: 2; background: $panel; }
+    ResultScreen.-line-for-notes .notes { display: none; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "back", "Back"),
@@ -151,8 +157,14 @@ class ResultScreen(Screen[None]):
         ]
         self._names = [self._table, *others]
         self._page = 0
-        # A table with a plot in each row shows more of them than the figure has room for.
-        self._layout_name = "table" if "plot" in result.first_columns(self._table) else "both"
+        self._turned: TurnedTable | None = None
+        # Rankings, or a plot in each row, show more than the figure has room for.
+        is_enough = (
+            "plot" in result.first_columns(self._table)
+            or self._table in result.find().rankings
+            or all(figure.is_empty for figure in result.figures_in_order[:1])
+        )
+        self._layout_name = "table" if is_enough else "both"
         self.plot, self.table = PickingPlot(), TableView(state.jobs)
         self.lines = CodingPanel(state, self._search_lines)
         self._tabs = Tabs(
@@ -191,9 +203,14 @@ class ResultScreen(Screen[None]):
         notes = self.result.notes_after_finding(self._table)
         notes.sort(key=lambda note: STANDS_FOR in note)  # it is long, and only two lines are shown
         self._notes.say(" ".join(notes), self._analysis)
+        rankings, self._turned = self.result.find().rankings.get(self._table), None
+        if rankings and is_wider_than(rows.frame(), self.app.size.width - _TABLE_EDGES):
+            self._turned = TurnedTable.of(rows.frame(), rankings)
         if isinstance(rows, Concordance):
             self.lines.values = {"corpus": rows.hits.corpus.name, "query": f"{STEP}lines"}
             self.lines.show(None, rows)
+        elif self._turned:
+            self.table.show(FrameRows(self._turned.frame), first=self._turned.first_columns)
         else:
             self.table.show(rows, first=self.result.first_columns(self._table))
         self._arrange()
@@ -219,7 +236,8 @@ class ResultScreen(Screen[None]):
         self.table.display = shows_tables and not is_concordance
         self.lines.display = shows_tables and is_concordance
         # The figure gets the lines that a short table does not need.
-        length = self.result.rows(self._table).known_length() if self.plot.display else None
+        rows = self.table.rows if self._turned else self.result.rows(self._table)
+        length = rows.known_length() if self.plot.display else None
         self.table.styles.max_height = None if length is None else max(length, 1) + 1
         if not shows_tables:
             self.set_focus(self.plot)
@@ -267,10 +285,14 @@ class ResultScreen(Screen[None]):
         line = line_of(row)
         if line or not self._line.has_class("-empty"):
             self._line.say(line)
+            self.set_class(self.size.height < _FEWEST_LINES_FOR_ALL, "-line-for-notes")
 
     def on_table_view_opened(self, event: TableView.Opened) -> None:
         if self._table in self.result.line_sources:
-            open_lines(self, self.state.jobs, self.result, self._table, event.row, event.column)
+            row, column = event.row, event.column
+            if self._turned:
+                row, column = self._turned.origin(row, column)
+            open_lines(self, self.state.jobs, self.result, self._table, row, column)
         else:
             self.app.push_screen(
                 Notice(

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from textual.geometry import Region
 from textual_hires_canvas import Canvas, HiResMode
 
@@ -69,16 +69,23 @@ class Scale:
     high: float
     start: int  # the cells of `low` and of `high`
     stop: int
+    whole: bool = False  # it has whole numbers, such as years, so no tick lies between them
 
     @classmethod
     def over(cls, values: list[float], start: int, stop: int) -> "Scale":
         finite = [value for value in values if math.isfinite(value)] or [0]
         low, high = min(finite), max(finite)
-        return cls(low, high, start, stop) if low < high else cls(low - 1, high + 1, start, stop)
+        whole = high > 1 and all(float(value).is_integer() for value in finite)
+        if low == high:
+            low, high = low - 1, high + 1
+        return cls(low, high, start, stop, whole)
 
     def __call__(self, values: list[float] | Floats) -> Floats:
         share = (np.asarray(values, dtype=float) - self.low) / (self.high - self.low)
         return np.asarray(self.start + 0.5 + share * (self.stop - self.start))
+
+    def _multiples(self, step: float) -> Floats:
+        return np.arange(math.ceil(self.low / step), math.floor(self.high / step) + 1) * step + 0.0
 
     def ticks(self, most: int, names: list[str]) -> list[tuple[int, str]]:
         if names:
@@ -87,13 +94,14 @@ class Scale:
                 for at, name in zip(self(np.arange(len(names), dtype=float)), names, strict=True)
             ]
         rough = (self.high - self.low) / max(most, 1)
+        if self.whole:
+            rough = max(rough, 1)
         unit = 10.0 ** math.floor(math.log10(rough))
         step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
-        values = (
-            np.arange(math.ceil(self.low / step), math.floor(self.high / step) + 1) * step + 0.0
-        )
-        if len(values) < 2:  # there is no room for round values
-            values = np.array([float(f"{end:.4g}") for end in (self.low, self.high)])
+        values = self._multiples(step)
+        if len(values) < 2:  # there is only room for the outermost round values
+            finer = (self._multiples(each) for each in (unit * 5, unit * 2, unit, unit / 10))
+            values = next(own for own in finer if len(own) > 1)[[0, -1]]
         cells = self(values).clip(min(self.start, self.stop), max(self.start, self.stop))
         # Large numbers are written out. An axis that ends below 10,000 may be one of years.
         is_large = 10_000 <= np.abs(values).max() < 1e12 and step >= 1
@@ -103,6 +111,18 @@ class Scale:
 
 def _finite(values: list[float] | Floats) -> Floats:
     return np.where(np.isfinite(values), values, 0.0)
+
+
+def shortened(text: str, width: int) -> str:
+    """At most `width` cells. It is cut between words, so that no number is left in part."""
+    if cell_len(text) <= width:
+        return text
+    start = set_cell_size(text, max(width - 1, 0))
+    if text[len(start) : len(start) + 1] != " " and " " in start:
+        start = start.rpartition(" ")[0]
+    if start.count("(") > start.count(")") and not start.startswith("("):
+        start = start.rpartition("(")[0]
+    return start.rstrip(" ,:") + "…"
 
 
 def write(canvas: Canvas, x: int, y: int, text: str, style: str) -> None:
@@ -185,7 +205,7 @@ class PanelDrawing:
         canvas.set_pixels([(box.x - 1, y) for y in range(box.y, box.bottom)], "│", palette.muted)
         write(canvas, box.x - 1, box.bottom, "└" + "─" * box.width, palette.muted)
         for y, text in self._ticks:
-            short = text[: self._margin]
+            short = shortened(text, self._margin)
             write(canvas, box.x - 1 - cell_len(short), y, short + "┤", palette.text)
         free = area.x
         for x, text in self._x.ticks(box.width // 9, panel.x_ticks):
@@ -193,7 +213,13 @@ class PanelDrawing:
                 canvas.set_pixel(x, box.bottom, "┬", palette.muted)
                 write(canvas, start, box.bottom + 1, text, palette.text)
                 free = start + cell_len(text) + 1
-        if cell_len(panel.x_label) + 2 < box.width // 2:
+        heading = ": ".join(filter(None, (panel.title, panel.y_label)))
+        if cell_len(panel.x_label) + 2 >= box.width // 2:  # it would hide the axis's ticks
+            both = f"{heading} (across: {panel.x_label})"
+            if heading and panel.x_label and cell_len(both) < area.width:
+                heading = both
+            heading = heading or panel.x_label
+        else:
             write(
                 canvas,
                 box.right - cell_len(panel.x_label) - 1,
@@ -201,8 +227,7 @@ class PanelDrawing:
                 f" {panel.x_label}",
                 palette.text,
             )
-        heading = ": ".join(filter(None, (panel.title, panel.y_label)))[: area.width - 1]
-        write(canvas, area.x, area.y, heading, f"bold {palette.text}")
+        write(canvas, area.x, area.y, shortened(heading, area.width - 1), f"bold {palette.text}")
 
     def _band(self, layer: Layer) -> None:
         if not layer.low:
@@ -306,12 +331,14 @@ class PanelDrawing:
             self._canvas.set_pixels(
                 [(x, row) for row in range(min(y, y2), max(y, y2) + 1)], "│", colour
             )
+        in_row = Counter(cells[horizontal][:, 1].tolist())
         for x, y, x2, _ in cells[horizontal].tolist():
             low, high = sorted((x, x2))
             for column in range(low, high + 1):
                 meets_vertical = self._canvas.get_pixel(column, y)[0] == "│"
                 if not layer.muted:
-                    character = "━"
+                    # Stages follow each other in one row, so each one's start is marked.
+                    character = "┣" if column == low and in_row[y] > 1 else "━"
                 elif meets_vertical and low < high:
                     character = {low: "┌", high: "┐"}.get(column, "┴")
                 else:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from rich.cells import cell_len
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.geometry import Region
@@ -13,10 +14,12 @@ from workbench.core.figure import Figure, Panel
 from workbench.output.small_panels import in_small_panels
 
 from .colours import SERIES, ordered_colours
-from .drawing import Palette, PanelDrawing, Spot, write
+from .drawing import Palette, PanelDrawing, Spot, shortened, write
 
 _PANEL_WIDTH = 24
 _MIN_HEIGHT = 6
+_ENTRY_FRAME = 4  # the cells of a legend's entry beside its name: the symbol and the spaces
+_SHORTEST_NAME = 6
 
 
 def _one_axis_each(panel: Panel) -> list[Panel]:
@@ -27,6 +30,17 @@ def _one_axis_each(panel: Panel) -> list[Panel]:
     return [
         panel.model_copy(update={"layers": own, "y_label": label}) for own, label in parts if own
     ]
+
+
+def _legend_names(labels: list[str], room: int) -> list[str]:
+    """The labels, with the longest ones shortened until the legend fits on its line."""
+    for width in range(min(max(map(cell_len, labels), default=0), room), _SHORTEST_NAME - 1, -1):
+        names = [shortened(label, width) for label in labels]
+        if len(set(names)) < len(names):
+            break
+        if sum(cell_len(name) + _ENTRY_FRAME for name in names) <= room + 2:
+            return names
+    return labels
 
 
 def pages(figure: Figure, width: int) -> list[list[Panel]]:
@@ -121,15 +135,11 @@ class PlotView(Canvas, can_focus=True):
                 write(self, 0, height - 1, f"◉ {spot.text}", f"bold {text}")
                 left = len(spot.text) + 5
             legend = named if len(named) > 1 else {}
-            for label, layer in legend.items():
-                write(
-                    self,
-                    left,
-                    height - 1,
-                    f"{palette.symbol(layer)} {label}",
-                    palette.colour(layer),
-                )
-                left += len(label) + 4
+            names = _legend_names(list(legend), width - left)
+            for name, layer in zip(names, legend.values(), strict=True):
+                entry = f"{palette.symbol(layer)} {name}"
+                write(self, left, height - 1, entry, palette.colour(layer))
+                left += cell_len(name) + _ENTRY_FRAME
 
     def action_move(self, series: int, points: int) -> None:
         self._series, self._point = self._series + series, self._point + points

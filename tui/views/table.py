@@ -67,6 +67,7 @@ class TableView(PagedView):
         self._filter = ""
         columns = reading_columns(first, self._first)
         self._widths = {column: min(cell_len(column.header), _WIDEST) for column in columns}
+        self._cell_widths = dict.fromkeys(columns, 0)  # without the headers
         self._placed: tuple[object, dict[Column, _Place]] = (None, {})  # and for which state
         self._column = 0  # of the cursor
         self._left = 0  # the number of columns that are scrolled out of view
@@ -129,6 +130,7 @@ class TableView(PagedView):
                 cells[column] = [text[:_LONGEST] for text in texts]
             is_free = column.is_wanted or place == len(self._widths)
             longest = max(map(cell_len, cells[column]), default=0)
+            self._cell_widths[column] = max(self._cell_widths[column], longest)
             self._widths[column] = max(
                 self._widths[column], longest if is_free else min(longest, _WIDEST)
             )
@@ -136,18 +138,20 @@ class TableView(PagedView):
 
     def _places(self) -> dict[Column, _Place]:
         """The columns in view. The first column is always one of them, and no number is cut."""
-        state = (self.room, self._left, *self._widths.values())
+        state = (self.room, self._left, *self._widths.values(), *self._cell_widths.values())
         if self._placed[0] == state:
             return self._placed[1]
         room = self.room - 1  # the last cell shows that there are more columns
-        widths = list(fitted_widths(self._widths, room).items())
+        widths = list(fitted_widths(self._widths, room, self._cell_widths).items())
         places: dict[Column, _Place] = {}
         start = 0
         for column, width in widths[:1] + widths[1 + self._left :]:
             if not places and len(widths) > 1:
                 width = min(width, room // 2) if column.number_format is None else width
             elif width > room - start:
-                if len(places) > 1 and (column.number_format or room - start < _NARROWEST):
+                is_extra = not column.is_wanted and widths[0][0].is_wanted and not self._left
+                is_too_narrow = room - start < _NARROWEST
+                if len(places) > 1 and (column.number_format or is_extra or is_too_narrow):
                     break
                 width = max(room - start, 1)
             places[column] = _Place(start, width)

@@ -28,7 +28,9 @@ def frequency_finding(result: Result, options: "Frequency") -> Finding:
     table = result["frequency"]
     keys = [key for key in _KEYS if key in table]
     by_share = "share" in table and table["share"].count() > 0
-    measures = ["share", "per_million"] if by_share else ["per_million", "types", "hapaxes"]
+    measures = ["share", "per_million"] if by_share else ["per_million"]
+    if not by_share and "types" in table and (table["types"] > 1).any():
+        measures += ["types", "hapaxes"]
     finding = Finding(
         columns={
             "frequency": ["period", *keys, "hits", *measures],

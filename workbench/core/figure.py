@@ -128,6 +128,11 @@ class Figure(_Part):
     size: tuple[float, float] | None = None  # in inches, if the contents need a certain size
     style: FigureStyle | None = None  # what the user has set
 
+    @property
+    def is_empty(self) -> bool:
+        """It has nothing to draw, as when a test has found nothing."""
+        return not any(layer.x for layer in self.layers())
+
     def layers(self) -> Iterator[Layer]:
         return (layer for panel in self.panels for layer in panel.layers)
 

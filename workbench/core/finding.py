@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar
 
 from workbench.core.phrases import TOO_LITTLE, listing
 from workbench.core.wording import counted
@@ -28,6 +28,13 @@ class Caveat(str):
         return caveat
 
 
+class Rankings(TypedDict):
+    """Says of a table that its columns are separate rankings, so that it can be turned."""
+
+    heading: str  # what each column stands for, such as "relation"
+    parts: list[str]  # other columns, each of whose values has rankings of its own
+
+
 @dataclass(frozen=True)
 class Finding:
     """One or two sentences that claim no more than the result's tests showed."""
@@ -41,6 +48,7 @@ class Finding:
     figure: str = ""  # the figure to show first, if that is not the first one
     caveats: Sequence[str] = ()  # what was held or left out, each in a few words
     stated_notes: Sequence[str] = ()  # the notes that say no more than a caveat does
+    rankings: Mapping[str, Rankings] = field(default_factory=dict)  # by the name of the table
 
     def __str__(self) -> str:
         caveats = "; ".join(self.caveats)
@@ -125,4 +133,9 @@ def finding_of_groups(
     figure = next(filter(None, (finding.figure for finding in findings.values())), "")
     stated = [f"{group}: {note}" for group, each in findings.items() for note in each.stated_notes]
     claim = f"By {name}, for {'. For '.join(clauses)}."
-    return Finding(claim, detail, table, columns, figure, caveats, stated)
+    rankings = {
+        table: Rankings(heading=own["heading"], parts=[label, *own["parts"]])
+        for each in findings.values()
+        for table, own in each.rankings.items()
+    }
+    return Finding(claim, detail, table, columns, figure, caveats, stated, rankings)

@@ -358,8 +358,10 @@ def _with_slot_values(context: Context, selection: Selection, options: QueryOpti
 
 
 def _found(context: Context, query: str | Inline | None, options: QueryOptions) -> Selection:
-    if not options.corpus or query is None:
-        raise WorkbenchError("Give a CORPUS and a QUERY, such as: sotu give")
+    if not options.corpus:
+        raise WorkbenchError("CORPUS is needed: the name of the corpus to search.")
+    if query is None:
+        raise WorkbenchError("QUERY is needed: a word, or a search such as happi* or {give} * up.")
     corpus = context.corpus(options.corpus)
     everything = np.ones(corpus.documents.height, dtype=np.bool_)
     if isinstance(query, str) and is_tree_query(query):

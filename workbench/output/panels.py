@@ -51,7 +51,7 @@ class PanelPainter:
 
     def _set_axes(self) -> None:
         axes, panel = self._axes, self._panel
-        if panel.bare:
+        if panel.bare or not panel.layers:  # the axes of an empty panel would mean nothing
             axes.set_axis_off()
         if panel.x_ticks:
             is_long = sum(len(max(tick.split("\n"), key=len)) for tick in panel.x_ticks) > 40
@@ -66,6 +66,9 @@ class PanelPainter:
             axes.update_datalim([(0, -0.3), (0, len(panel.y_ticks) - 0.7)], updatex=False)
             axes.set_ymargin(0.02)
         else:
+            heights = [y for layer in panel.layers for y in (*layer.y, *layer.y2, *layer.high)]
+            if all(float(y).is_integer() for y in heights) and max(heights, default=0) > 1:
+                axes.yaxis.get_major_locator().set_params(integer=True)
             _separate_thousands(axes.yaxis, 10_000 if "year" in panel.y_label else 1_000)
         for layer in panel.layers if panel.spans else []:
             ends = np.ravel(panel.extents(layer))

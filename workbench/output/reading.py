@@ -16,8 +16,16 @@ _SAMPLED_ROWS = 200  # the number of decimals suits the first rows, which are th
 _POSITIONS = ("cpos", "cpos_end", "head", "sentence")  # labels, with no thousands separator
 _P_VALUES = ("p_value", "q_value")
 _LAST_YEAR = 2_999  # a column of smaller numbers may hold years, and so gets no separator
+# These never hold years. Neither does a name that ends with one of them.
+_AMOUNTS = (
+    *("hits", "observed", "expected", "count", "frequency", "per_million", "size", "tokens"),
+    *("types", "hapaxes", "lines", "documents", "sentences", "tested", "keyness", "g2"),
+    *("active", "passive", "transitive", "ignored"),
+)
+_LARGEST_RATIO = 1e5  # a ratio can be of any size, and its digits would fill the screen
 _MOST_DECIMALS = 5
 _NARROWEST_TEXT = 16  # a word or a name is not cut for the sake of later columns
+_NARROWEST_CUT = 10  # unless the wanted ones need the room. The same holds for a header
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,7 @@ class NumberFormat:
     specification: str  # as `format` takes it
     smallest: str = "0"  # a value that would be rounded to 0 is written as less than this
     is_p_value: bool = False  # which is never 0, and is not rounded up to `smallest`
+    largest: float = 1e15  # from here on, a value is written with an exponent
 
     @classmethod
     def of(cls, name: str, values: pl.Series, ends: Sequence[pl.Series] = ()) -> Self:
@@ -32,8 +41,11 @@ class NumberFormat:
         if name.endswith(_P_VALUES) and values.dtype.is_float():
             return cls(".3f", "0.001", is_p_value=True)
         numbers = [each.cast(pl.Float64) for each in (values, *ends)]
-        is_large = name not in _POSITIONS and any(
-            (each.is_finite() & ~each.is_between(-9_999, _LAST_YEAR)).any() for each in numbers
+        is_large = name.endswith(_AMOUNTS) or (
+            name not in _POSITIONS
+            and any(
+                (each.is_finite() & ~each.is_between(-9_999, _LAST_YEAR)).any() for each in numbers
+            )
         )
         separator = "," if is_large else ""
         if values.dtype.is_integer() and all(each.dtype.is_integer() for each in ends):
@@ -54,7 +66,9 @@ class NumberFormat:
         decimals = min(decimals, _MOST_DECIMALS)
         is_signed = any((each < 0).any() for each in (values, *ends))
         smallest = "0" if is_signed else f"{10**-decimals:.{decimals}f}"
-        return cls(f"z{separator}.{decimals}f", smallest)
+        number_format = cls(f"z{separator}.{decimals}f", smallest)
+        is_ratio = name in ("ratio", "odds_ratio")
+        return replace(number_format, largest=_LARGEST_RATIO) if is_ratio else number_format
 
     def text(self, value: Any) -> str:
         if value is None:
@@ -62,7 +76,7 @@ class NumberFormat:
         smallest = float(self.smallest)
         if 0 < value <= smallest / 2 or (self.is_p_value and 0 <= value < smallest):
             return f"<{self.smallest}"
-        if isinstance(value, float) and abs(value) >= 1e15:
+        if isinstance(value, float) and abs(value) >= self.largest:
             return f"{value:.1e}"
         return format(value, self.specification)
 
@@ -142,19 +156,33 @@ def reading_columns(table: pl.DataFrame, first: Sequence[str] = ()) -> list[Colu
     return columns
 
 
-def fitted_widths(widths: Mapping[Column, int], room: int) -> dict[Column, int]:
-    """With the widest texts narrowed, until the wanted columns fit. A number is never cut."""
-    fitted = dict(widths)
-    wanted = [column for column in fitted if column.is_wanted]
+def fitted_widths(
+    widths: Mapping[Column, int], room: int, cells: Mapping[Column, int] | None = None
+) -> dict[Column, int]:
+    """With the widest texts narrowed, until the wanted columns fit. A number is never cut.
+
+    `cells` has the widths without the headers. With it, long headers are cut next, and then the
+    texts again, provided that this makes the wanted columns fit.
+    """
+    wanted = [column for column in widths if column.is_wanted]
     texts = [column for column in wanted if column.number_format is None]
-    excess = sum(fitted[column] + GAP for column in wanted) - GAP - room
-    while texts and excess > 0:
-        widest = max(texts, key=fitted.__getitem__)
-        if fitted[widest] <= _NARROWEST_TEXT:
-            break
-        fitted[widest] -= 1
-        excess -= 1
-    return fitted
+
+    def excess(now: Mapping[Column, int]) -> int:
+        return sum(now[column] + GAP for column in wanted) - GAP - room
+
+    def narrowed(now: Mapping[Column, int], least: Mapping[Column, int]) -> dict[Column, int]:
+        fitted = dict(now)
+        for _ in range(excess(now)):
+            if loose := [column for column in least if fitted[column] > least[column]]:
+                fitted[max(loose, key=fitted.__getitem__)] -= 1
+        return fitted
+
+    fitted = narrowed(widths, dict.fromkeys(texts, _NARROWEST_TEXT))
+    if cells is None:
+        return fitted
+    tight = narrowed(fitted, {c: max(cells.get(c, 0), _NARROWEST_CUT) for c in wanted})
+    tight = narrowed(tight, dict.fromkeys(texts, _NARROWEST_CUT))
+    return tight if excess(tight) <= 0 else fitted
 
 
 @dataclass(frozen=True)

@@ -94,7 +94,9 @@ def _set_up(document: Any, title: str) -> None:
         added.paragraph_format.space_after = Pt(space_after)
         return added
 
-    style("Finding", 11, 8).font.bold = True
+    finding = style("Finding", 11, 8)
+    finding.font.bold = True
+    finding.paragraph_format.keep_with_next = True  # so that its figure is on the same page
     style("Remark", 9.5, 4)
     style("toc 1", 11, 2)
     style("Code", 8.5, 6).font.name = "Consolas"

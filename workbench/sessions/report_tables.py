@@ -8,6 +8,7 @@ from workbench.core.rows import FrameRows, Rows
 from workbench.core.wording import counted
 from workbench.output.document import Table
 from workbench.output.reading import ReadingTable
+from workbench.output.turned import TurnedTable, is_wider_than
 
 _LINE = ["before", "text", "after"]
 _BESIDE_LINES = ["variant", "label", "cluster", "similarity"]  # shown where a concordance has them
@@ -16,6 +17,8 @@ _PARTS = ("group", "period", "stage", "relation")
 _CONTEXT = 32  # characters on each side of a hit, so that a line fits on a page
 _WHOLE_SERIES = 3  # a series over time is shown whole if it has up to this many times the rows
 _MOST_COLUMNS = 9
+_PAGE_WIDTH = 90  # characters of a table
+_TURNED_COLUMNS = 6  # of rankings that are too many to stand side by side
 
 
 def short_table(result: Result, name: str, rows: int, *, spread: bool) -> Table:
@@ -29,6 +32,13 @@ def short_table(result: Result, name: str, rows: int, *, spread: bool) -> Table:
     title = name.replace("_", " ").capitalize()
     if set(_LINE) <= set(page.columns):
         return _concordance(title, table, page, result.first_columns(name), spread=spread)
+    rankings = result.find().rankings.get(name)
+    if rankings and is_wider_than(table.frame(), _PAGE_WIDTH):
+        turned = TurnedTable.of(table.frame(), rankings).frame
+        extent = f" ({rows:,} of {turned.height:,} rows)" if turned.height > rows else ""
+        reading = ReadingTable.of(turned[:rows, :_TURNED_COLUMNS])
+        title = f"The first ranks of each {rankings['heading']}{extent}"
+        return Table(title, reading.headers, reading.cells, reading.right_aligned)
     extent = ""
     if "period" in page and total <= _WHOLE_SERIES * rows:
         page = table.page(0, total)

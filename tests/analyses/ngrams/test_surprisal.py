@@ -311,3 +311,12 @@ def test_a_condition_in_the_query_narrows_the_training_text(planted):
 def test_groups_of_a_slots_value_and_of_several_fields(planted):
     table = planted.surprisal('v:[pos="MD|VBD"]', group="genre,v.pos").table
     assert table["group"].unique().sort().to_list() == ["a, MD", "a, VBD", "b, MD", "b, VBD"]
+
+
+def test_a_small_corpus_is_halved_if_no_width_gives_two_periods(workspace):
+    # The spans of 50 years hold 1, 8 and 3 documents, and the centuries 9 and 3.
+    years = [1845, 1850, 1855, 1860, 1865, 1870, 1885, 1890, 1895, 1900, 1905, 1910]
+    corpus = random_texts(workspace, [(year, 1, 20) for year in years])
+    result = corpus.surprisal("[]")
+    assert result.table["period", "hits"].rows() == [(1845, 6 * 80), (1885, 6 * 80)]
+    assert any("an early and a late half" in note for note in result.notes)

@@ -32,8 +32,7 @@ class SessionReport(SessionOptions):
     output: str = option(REQUIRED, "The file to write: .docx, .html or .md.", metavar="FILE")
     steps: Annotated[list[str], BeforeValidator(comma_separated)] = option(
         [],
-        "The steps to report, in this order. Searches that were only tried stay out unless you "
-        "pick them. Default: all others.",
+        "The steps to report, in this order. Default: all but the searches that were only tried.",
         metavar="A,B",
     )
     title: str | None = option(None, "Its title. Default: the session's.", metavar="TEXT")

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from workbench.analyses.association.collocates_wording import FEWEST_MEETINGS
-from workbench.analyses.association.sketch_layout import NODE, PERIOD, Layout
-from workbench.core.finding import Finding
+from workbench.analyses.association.sketch_layout import NODE, PERIOD, TYPICAL_OF, Layout
+from workbench.core.finding import Finding, Rankings
 from workbench.core.phrases import TOO_LITTLE, first_words, listing, quoted
 from workbench.core.result import Result
 from workbench.core.wording import counted
@@ -29,7 +29,8 @@ def sketch_finding(result: Result, options: "Sketch") -> Finding:
     }
     claim = _comparison(layout, result) if layout.key else _company(layout, result)
     caveats = ["differences are not tested"] if layout.key and TOO_LITTLE not in claim else []
-    return Finding(claim, table="columns", columns=columns, caveats=caveats)
+    rankings = {"columns": Rankings(heading="relation", parts=[TYPICAL_OF])}
+    return Finding(claim, table="columns", columns=columns, caveats=caveats, rankings=rankings)
 
 
 def _company(layout: Layout, result: Result) -> str:

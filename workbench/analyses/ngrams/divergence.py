@@ -63,7 +63,7 @@ class Divergence(
     )
 
     attribute: str | None = option(
-        None, "The attribute to count. Default: the first there is of pos, upos, lemma and word."
+        None, "The attribute to count. Default: pos, or else upos, lemma or word."
     )
     n: int = option(3, N_HELP, ge=1, le=MAX_N)
     filter: Filter = option("paper", FILTER_HELP)

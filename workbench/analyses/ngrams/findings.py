@@ -131,6 +131,9 @@ def divergence_finding(result: Result, options: "Divergence") -> Finding:
     tested = features["significant"].count()
     if not tested:
         return replace(finding, claim=f"{TOO_LITTLE} which {noun}s differ significantly.")
+    if untested := comparisons.filter(tested=0).height:
+        caveat = f"too few texts for a test in {untested} of {comparisons.height} comparisons"
+        finding = replace(finding, caveats=[caveat])
     found = features.filter("significant").sort(-pl.col("contribution").abs(), maintain_order=True)
     if found.is_empty():
         claim = f"In {counted(tested, 'test')}, no {noun} differs significantly in its rate."
@@ -158,7 +161,10 @@ def _greatest_divergence(comparisons: pl.DataFrame) -> str:
     row = comparisons.sort(order, nulls_last=True, maintain_order=True).row(0, named=True)
     subject = "The divergence is"
     if comparisons.height > 1:
-        subject = f"Against its baseline, the divergence is highest in {_side(row['period'])}:"
+        subject = f"The divergence is furthest above its baseline in {_side(row['period'])}:"
+        beyond = comparisons["kld"] > comparisons["shuffled_high"]
+        if not beyond.null_count() and not beyond.any():
+            return "No period diverges more than it does with the units shuffled."
     if row["shuffled"] is None:
         return f"{subject} {number(row['kld'])} bits, with no baseline."
     chance = dict.fromkeys([number(row["shuffled_low"]), number(row["shuffled_high"])])

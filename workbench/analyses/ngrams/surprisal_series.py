@@ -137,8 +137,11 @@ def model_texts(
     else:
         unit = str(options.unit)
         context.note(Caveat(f"The unit is the {unit}.", f"unit: {unit}"))
-    if options.periods is None and periods not in (None, str(DECADE)):
-        context.note(f"Periods are {periods} years wide, for enough {unit}s in each.")
+    if options.periods is None and periods and periods != str(DECADE):
+        described = f"Periods are {periods} years wide"
+        if not periods.isdigit():
+            described = "The texts are divided into an early and a late half"
+        context.note(f"{described}, for enough {unit}s in each.")
     lines = timelines(context, parts, periods or options.periods)
     return dict(zip(parts, map(Text, lines, designs), strict=True)), unit
 
@@ -150,21 +153,47 @@ def _is_by_documents(design: Design) -> bool:
 def _chosen_periods(
     context: Context, options: SeriesOptions, parts: dict[str, Part], designs: list[Design]
 ) -> str | None:
-    """--periods, or the narrowest width that gives most periods enough units; else None."""
+    """--periods, or the narrowest width that gives most periods enough units; else None.
+
+    If no width leaves two periods to compare, an early and a late half may.
+    """
     quiet = replace(context, notes=[])
     if options.estimator == "mle":  # it has no folds
         return options.periods or str(DECADE)
     by_documents = all(map(_is_by_documents, designs))
-    for periods in [options.periods] if options.periods else map(str, _WIDTHS):
+
+    def modelled(periods: str) -> int:
+        """The number of periods with enough units; 0 if too many documents lie in the others."""
         lines = timelines(quiet, parts, periods)
-        if not (by_documents or options.periods) and max(map(len, lines)) < 2:
-            break  # a single period would show no change
         enough = [
-            (design.units_in(line.of_document, len(line)) >= options.folds)[
-                line.of_document[line.documents]
-            ]
+            design.units_in(line.of_document, len(line)) >= options.folds
             for line, design in zip(lines, designs, strict=True)
         ]
-        if np.concatenate(enough).mean() >= _COVERED:
-            return periods
-    return None
+        covered = [
+            own[line.of_document[line.documents]] for line, own in zip(lines, enough, strict=True)
+        ]
+        is_covered = np.concatenate(covered).mean() >= _COVERED
+        return max(int(own.sum()) for own in enough) if is_covered else 0
+
+    if options.periods:
+        return options.periods if modelled(options.periods) else None
+    width, count = next(((str(w), n) for w in _WIDTHS if (n := modelled(str(w)))), (None, 0))
+    if count > 1:
+        return width
+    halves = _halves(parts)
+    if halves and modelled(halves) > 1:
+        return halves
+    # A single period would show no change, so documents are tried as the units first.
+    return width if by_documents else None
+
+
+def _halves(parts: dict[str, Part]) -> str | None:
+    """Two spans with about equally many documents. None if the texts span less than a decade."""
+    dated = [part.corpus.documents["year"].filter(part.documents) for part in parts.values()]
+    years = np.concatenate([own.drop_nulls().to_numpy() for own in dated])
+    values, counts = np.unique(years, return_counts=True)
+    if len(values) < 2 or values[-1] - values[0] < DECADE:
+        return None
+    last_early = np.abs(np.cumsum(counts)[:-1] - len(years) / 2).argmin()
+    start = values[last_early + 1]
+    return f"{values[0]}..{start - 1},{start}..{values[-1]}"

@@ -51,9 +51,20 @@ def curve_columns(*, share: bool) -> dict[str, Sequence[str]]:
     }
 
 
+def _evidence_columns(curves: pl.DataFrame, *, share: bool) -> dict[str, Sequence[str]]:
+    """As `curve_columns`, unless a finding quotes the trend. It does so where no S-curve fits."""
+    columns = curve_columns(share=share)
+    is_s_curve = pl.col("verdict").is_in(["rise", "fall"]) & ~pl.col("gradual").fill_null(False)
+    s_curves = curves.filter(is_s_curve).height
+    if s_curves < curves.height and curves["ratio"].count():
+        last = "midpoint" if s_curves else "p_value"
+        columns["curves"] = ["series", "verdict", "ratio", last, "converged"]
+    return columns
+
+
 def growth_finding(result: Result, options: "Growth") -> Finding:
     curves = result["curves"]
-    columns = curve_columns(share=options.share) | _TEST_COLUMNS
+    columns = _evidence_columns(curves, share=options.share) | _TEST_COLUMNS
     if options.constant_rate:
         found = _constant_rate(result)
         if poor := curves.filter(verdict="poor fit")["series"].to_list():

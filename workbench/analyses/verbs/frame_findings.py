@@ -76,8 +76,16 @@ def emerging_finding(result: Result, options: "Emerging") -> Finding:
     if not is_tested:
         return Finding(claim, f"{TOO_LITTLE} whether that is more than chance.", columns=columns)
     passing, absent = new.select(pl.sum("significant"), (pl.col("source") == "absent").sum()).row(0)
+    # The table has the paper's p_value beside `significant`, and the two often disagree.
+    caveats = ["the column p_value takes tokens as independent, as the paper does"]
+    if passing == new.height:
+        caveats = []
+    if new.height == 1:
+        detail = f"Its rise is {'significant' if passing else 'not significant'}"
+        detail += ", and it did not occur at all in the early years." if absent else "."
+        return Finding(claim, detail, columns=columns, caveats=caveats)
     detail = f"The rise is significant for {passing or 'none'} of them"
     if absent:
         detail += f", and {absent:,} did not occur at all in the early years"
     detail += "."
-    return Finding(claim, detail, columns=columns)
+    return Finding(claim, detail, columns=columns, caveats=caveats)

@@ -47,15 +47,15 @@ Span = Annotated[str | None, BeforeValidator(_span)]
 
 class NewVerbOptions(CorpusOptions, FrameOptions, DesignOptions):
     early: Span = option(
-        None, "The early years. Default: those of the first quarter of the text.", metavar="Y-Y"
+        None, "The early years. Default: the first quarter of the corpus.", metavar="Y-Y"
     )
     late: Span = option(
-        None, "The late years. Default: those of the last quarter of the text.", metavar="Y-Y"
+        None, "The late years. Default: the last quarter of the corpus.", metavar="Y-Y"
     )
     min_late: int | None = option(
         None,
-        "Number of transitive tokens that a new verb needs in the late years. Default: the number "
-        "that is as significant in this corpus as 20 were in Hou & Smith's.",
+        "Number of transitive tokens that a new verb needs in the late years. Default: scaled to "
+        "the corpus. It is then as significant here as 20 were in Hou & Smith's corpus.",
         metavar="N",
         ge=1,
     )

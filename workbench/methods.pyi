@@ -828,8 +828,7 @@ class WorkspaceMethods:
 
         Args:
             corpus: The corpus.
-            attribute: The attribute to count. Default: the first there is of pos, upos, lemma and
-                word.
+            attribute: The attribute to count. Default: pos, or else upos, lemma or word.
             n: Number of tokens in an n-gram. Default: 3.
             filter: paper: as Degaetano-Ortlieb & Teich (2016) do, leave out n-grams with
                 punctuation, symbols, foreign words, or nouns of one or two characters. none: keep
@@ -914,10 +913,11 @@ class WorkspaceMethods:
         Args:
             corpus: The corpus.
             permutations: Number of permutations in the test of change. Default: 200.
-            early: The early years. Default: those of the first quarter of the text.
-            late: The late years. Default: those of the last quarter of the text.
+            early: The early years. Default: the first quarter of the corpus.
+            late: The late years. Default: the last quarter of the corpus.
             min_late: Number of transitive tokens that a new verb needs in the late years. Default:
-                the number that is as significant in this corpus as 20 were in Hou & Smith's.
+                scaled to the corpus. It is then as significant here as 20 were in Hou & Smith's
+                corpus.
             min_documents: Number of late documents that those tokens must come from. Default: 5,
                 from 3 units, or fewer in a small corpus. With --min-late the default is 1.
             where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
@@ -1537,10 +1537,11 @@ class WorkspaceMethods:
                 this share of its late active rate. Default: 0.2.
             min_slope: Leave a verb out of the mean lag if a curve's slope is below this. Default:
                 the slope at which a change takes as many years as the corpus spans.
-            early: The early years. Default: those of the first quarter of the text.
-            late: The late years. Default: those of the last quarter of the text.
+            early: The early years. Default: the first quarter of the corpus.
+            late: The late years. Default: the last quarter of the corpus.
             min_late: Number of transitive tokens that a new verb needs in the late years. Default:
-                the number that is as significant in this corpus as 20 were in Hou & Smith's.
+                scaled to the corpus. It is then as significant here as 20 were in Hou & Smith's
+                corpus.
             min_documents: Number of late documents that those tokens must come from. Default: 5,
                 from 3 units, or fewer in a small corpus. With --min-late the default is 1.
             where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
@@ -2112,8 +2113,8 @@ class WorkspaceMethods:
         Args:
             name: The session.
             output: The file to write: .docx, .html or .md.
-            steps: The steps to report, in this order. Searches that were only tried stay out unless
-                you pick them. Default: all others.
+            steps: The steps to report, in this order. Default: all but the searches that were only
+                tried.
             title: Its title. Default: the session's.
             open: Open the file when it is written.
             rows: Number of rows shown of each table. Default: 10.
@@ -3768,8 +3769,7 @@ class CorpusMethods:
         comparison. `window` has the KLD along a sliding window.
 
         Args:
-            attribute: The attribute to count. Default: the first there is of pos, upos, lemma and
-                word.
+            attribute: The attribute to count. Default: pos, or else upos, lemma or word.
             n: Number of tokens in an n-gram. Default: 3.
             filter: paper: as Degaetano-Ortlieb & Teich (2016) do, leave out n-grams with
                 punctuation, symbols, foreign words, or nouns of one or two characters. none: keep
@@ -3852,10 +3852,11 @@ class CorpusMethods:
 
         Args:
             permutations: Number of permutations in the test of change. Default: 200.
-            early: The early years. Default: those of the first quarter of the text.
-            late: The late years. Default: those of the last quarter of the text.
+            early: The early years. Default: the first quarter of the corpus.
+            late: The late years. Default: the last quarter of the corpus.
             min_late: Number of transitive tokens that a new verb needs in the late years. Default:
-                the number that is as significant in this corpus as 20 were in Hou & Smith's.
+                scaled to the corpus. It is then as significant here as 20 were in Hou & Smith's
+                corpus.
             min_documents: Number of late documents that those tokens must come from. Default: 5,
                 from 3 units, or fewer in a small corpus. With --min-late the default is 1.
             where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >
@@ -4429,10 +4430,11 @@ class CorpusMethods:
                 this share of its late active rate. Default: 0.2.
             min_slope: Leave a verb out of the mean lag if a curve's slope is below this. Default:
                 the slope at which a change takes as many years as the corpus spans.
-            early: The early years. Default: those of the first quarter of the text.
-            late: The late years. Default: those of the last quarter of the text.
+            early: The early years. Default: the first quarter of the corpus.
+            late: The late years. Default: the last quarter of the corpus.
             min_late: Number of transitive tokens that a new verb needs in the late years. Default:
-                the number that is as significant in this corpus as 20 were in Hou & Smith's.
+                scaled to the corpus. It is then as significant here as 20 were in Hou & Smith's
+                corpus.
             min_documents: Number of late documents that those tokens must come from. Default: 5,
                 from 3 units, or fewer in a small corpus. With --min-late the default is 1.
             where: Use only some of the texts: a saved subcorpus, or an SQL condition such as year >

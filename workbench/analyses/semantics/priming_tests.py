@@ -83,7 +83,7 @@ def claims_on_counts(pairs: Pairs, observed: Ints, seed: int) -> list[Claim]:
             1,
             "asymmetry",
             sequences.Tested(forward - backward, p_value),
-            f"More switches go to {towards} than back (counted: {forward:,} and {backward:,}).",
+            f"More switches go to {towards} ({forward:,}) than back ({backward:,}).",
         ),
     ]
 

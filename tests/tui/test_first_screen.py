@@ -70,8 +70,8 @@ async def test_a_sketch_shows_every_relation_and_opens_the_cell_under_the_cursor
 def test_a_report_gives_each_relation_of_a_sketch_a_row(demo):
     result = demo.sketch("war")
     table = short_table(result, "columns", 12, spread=False)
-    assert [row[0] for row in table.rows] == result["columns"].columns
-    assert [row[1] for row in table.rows] == list(result["columns"].row(0))
+    assert [row[0] for row in table.cells] == result["columns"].columns
+    assert [row[1] for row in table.cells] == list(result["columns"].row(0))
 
 
 @driven
@@ -81,3 +81,12 @@ async def test_a_form_without_a_query_names_that_field_alone(workspace, demo):
         await user.analyse("surprisal")
         assert "“Search for” is needed" in user.screen
         assert "▶ More options" in user.screen
+
+
+@driven
+async def test_after_a_failed_import_the_cursor_is_on_the_wrong_path(workspace, demo, tmp_path):
+    async with using(workspace) as user:
+        await user.press("f2", "i")
+        await user.type(str(tmp_path / "missing"), "enter")
+        assert "no such file" in " ".join(user.screen.replace("│", "").replace("█", "").split())
+        assert user.app.screen._field.option.label == "Files or folders"

@@ -133,6 +133,7 @@ class CorporaPane(Vertical):
             for name, found in commands().items()
             if not found.is_analysis and not name.startswith("session")
         ]
+        choices.sort(key=lambda choice: not choice[0].startswith(("corpus ", "subcorpus ")))
 
         def chosen(name: str | None) -> None:
             if name:

@@ -98,7 +98,8 @@ class Form(ModalScreen[None]):
         self.query_one(Button).can_focus = False
         empty = [field for field in self._main if field.value is None]
         needed = [field for field in empty if field.option.required]
-        if candidates := needed or empty or self._main:
+        faulty = [field for field in self._main if field is self._faulty]
+        if candidates := faulty or needed or empty or self._main:
             candidates[0].control.focus()
         else:
             self._help.say(self._about)
@@ -181,6 +182,14 @@ class Form(ModalScreen[None]):
         self.draft = self.values
         self.dismiss()
 
+    def _field_holding(self, text: str) -> Field | None:
+        """A message about a file begins with its path, and not with the field's label."""
+        for name, field in self.fields.items():
+            given = self.draft.get(name)
+            if text and text in (given if isinstance(given, list) else [given]):
+                return field
+        return None
+
     def fault(self, text: str) -> None:
         """Show a message in place of the help, and unfold the options if it names one of them."""
         text = self._worded(text)
@@ -188,5 +197,6 @@ class Form(ModalScreen[None]):
         self.set_class(bool(text), "-faulty")
         named = [field for field in self.fields.values() if f"“{field.option.label}”" in text]
         self._faulty = min(named, key=lambda f: text.index(f"“{f.option.label}”"), default=None)
+        self._faulty = self._faulty or self._field_holding(text.partition(": ")[0])
         if self._faulty in self._folded and self.is_mounted:
             self._more.collapsed = False

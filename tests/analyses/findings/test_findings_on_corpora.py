@@ -114,7 +114,7 @@ def test_frames(workspace):
             40,
             5,
             "1 verb is transitive in 1830-1839 but never in 1800-1809: ‘grow’. "
-            "The rise is significant for 1",
+            "Its rise is significant",
         ),
         (40, 0, "No new transitive verb was found"),
         (4, 30, f"{TOO_LITTLE} whether that is more than chance."),

@@ -1,4 +1,4 @@
-"""The first columns are those that the finding quotes, and it names nothing that chance explains."""
+"""The first columns are those that the finding quotes, and it claims no more than they show."""
 
 import polars as pl
 import pytest

@@ -19,11 +19,15 @@ class Cluster:
     workers: list[subprocess.Popen]
 
 
+def skip_under_wine():
+    if UNDER_WINE:
+        pytest.skip("Dask waits for a tick of Windows' coarse clock, which Wine does not have")
+
+
 @contextmanager
 def cluster(folder, size=2):
     """The processes run in `folder`, so a path relative to the test's means nothing to them."""
-    if UNDER_WINE:
-        pytest.skip("Dask waits for a tick of Windows' coarse clock, which Wine does not have")
+    skip_under_wine()
     folder.mkdir()
     announced = folder / "scheduler.json"
     started = []

@@ -11,7 +11,7 @@ import psutil
 import pytest
 from textual.app import App
 
-from tests.clusters import cluster
+from tests.clusters import cluster, skip_under_wine
 from workbench.core import workers
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.core.periods import parse_span
@@ -116,6 +116,7 @@ def test_a_cluster_survives_a_killed_worker_and_reports_a_lost_scheduler(tmp_pat
 
 
 def test_a_scheduler_that_does_not_answer(monkeypatch):
+    skip_under_wine()
     monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.2)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))

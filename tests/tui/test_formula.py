@@ -57,13 +57,3 @@ async def test_a_typed_formula_is_kept_and_a_given_file_is_not_opened(workspace,
         await user.press("ctrl+o")
         await user.type("genre", "space", "enter")
         assert form.values["formula"] == formula.replace(" + (", " + genre + (")
-
-
-@driven
-async def test_the_builder_adds_no_correlation_and_no_intercept(workspace):
-    add_modals(workspace)
-    formula = "variant ~ year + (1 + year || author) + (0 + year | verb.lemma)"
-    async with using(workspace) as user:
-        await open_builder(user, {"corpus": "c", "variant": FORMS, "formula": formula})
-        await user.type("genre", "space", "enter")
-        assert user.app.screen.values["formula"] == formula.replace("~ year", "~ year + genre")

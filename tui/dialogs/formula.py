@@ -12,7 +12,7 @@ from rich.text import Text
 from workbench.analyses.variation.alternation import Alternation
 from workbench.analyses.variation.formula.design import MAX_OUTCOMES, YEAR
 from workbench.analyses.variation.formula.offers import Offer, offered_variables
-from workbench.analyses.variation.formula.syntax import EXAMPLE, Term, parse_formula, written_name
+from workbench.analyses.variation.formula.syntax import EXAMPLE, parse_formula, written_name
 from workbench.core.errors import WorkbenchError
 from workbench.stats.inference.design import FEWEST_UNITS
 
@@ -52,27 +52,12 @@ class _Model:
     fixed: list[Variables] = field(default_factory=list)
     slopes: dict[str, list[str]] = field(default_factory=dict)  # by grouping
     has_intercept: bool = True
-    # For a typed term with || or 0 +: the effects that are correlated, with "1" for the intercept.
-    blocks: dict[str, list[list[str]]] = field(default_factory=dict)
 
     def __str__(self) -> str:
         fixed = [":".join(term) for term in sorted(self.fixed, key=len)]
-        random = [term for group in self.slopes for term in self._random_terms(group)]
+        random = [f"({' + '.join(['1', *own])} | {group})" for group, own in self.slopes.items()]
         terms = ([] if self.has_intercept else ["0"]) + fixed + random
         return f"{self.outcome or '?'} ~ {' + '.join(terms) or '1'}"
-
-    def _random_terms(self, group: str) -> list[str]:
-        """A new slope joins the only block, or else stays uncorrelated like the others."""
-        effects, typed = ["1", *self.slopes[group]], self.blocks.get(group, [["1"]])
-        blocks = [[effect for effect in block if effect in effects] for block in typed]
-        added = [slope for slope in self.slopes[group] if not any(slope in each for each in typed)]
-        blocks = [blocks[0] + added] if len(blocks) == 1 else blocks + [[slope] for slope in added]
-        blocks = [block for block in blocks if block] or [["1"]]
-        if len(blocks) > 1 and ["1"] in blocks and all(len(block) == 1 for block in blocks):
-            return [f"({' + '.join(effects)} || {group})"]
-        return [
-            f"({' + '.join(each if '1' in each else ['0', *each])} | {group})" for each in blocks
-        ]
 
     def toggle_fixed(self, term: Variables) -> None:
         """A term takes its interactions and its random slopes with it."""
@@ -86,17 +71,12 @@ class _Model:
     def toggle_random(self, group: str, slope: str | None) -> None:
         if slope is None and group in self.slopes:
             del self.slopes[group]
-            self.blocks.pop(group, None)
         elif slope is None:
             self.slopes[group] = []
         elif slope in self.slopes[group]:
             self.slopes[group].remove(slope)
         else:
             self.slopes[group].append(slope)
-
-
-def _written(term: Term) -> str:
-    return ":".join(node.written for node in term) or "1"
 
 
 def _first_model(offers: Sequence[Offer], text: str | None) -> _Model:
@@ -107,14 +87,12 @@ def _first_model(offers: Sequence[Offer], text: str | None) -> _Model:
             formula.outcome.written,
             [tuple(node.written for node in term) for term in formula.fixed if term],
             {
-                _written(each.grouping): [_written(term) for term in each.terms if term]
+                ":".join(node.written for node in each.grouping): [
+                    ":".join(node.written for node in term) for term in each.terms if term
+                ]
                 for each in formula.random
             },
             () in formula.fixed,
-            {
-                _written(each.grouping): [list(map(_written, block)) for block in each.blocks]
-                for each in formula.random
-            },
         )
     outcomes = [offer for offer in offers if _can_be_outcome(offer)]
     return _Model(

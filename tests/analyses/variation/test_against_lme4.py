@@ -57,8 +57,7 @@ def test_simulated_models(workspace, name):
     )
     spreads = result["random"].filter(own, pl.col("kind") != "effect")
     for (grouping,), rows in spreads.group_by("grouping"):
-        key = "spread " + grouping.replace("author:text", "text:author")
-        wanted = theirs[key] + theirs.get(key + ".1", [])  # lme4's name for a second block
+        wanted = theirs["spread " + grouping.replace("author:text", "text:author")]
         ours = rows["estimate"] * per_century(rows["term"])
         assert ours.to_list() == pytest.approx(wanted, abs=0.02)
     assert any("singular" in note for note in result.notes) == bool(theirs["fit"][3])
@@ -85,17 +84,6 @@ def test_likelihood_ratios(workspace):
     assert list(tests["term"]) == ["year", "genre", "(1 | author)", "(1 | verb)"]
     assert list(tests["chi_square"]) == pytest.approx(LME4["crossed"]["ratio"], abs=0.02)
     assert list(tests["degrees_of_freedom"]) == [1, 2, 1, 1]
-
-
-def test_an_uncorrelated_slope_is_tested_with_one_degree_of_freedom(workspace):
-    result = workspace.alternation(data=choices(), formula=MODELS["uncorrelated"])
-    test = result["tests"].filter(term="(year | verb)").row(0, named=True)
-    ratio = 2 * (LME4["uncorrelated"]["fit"][0] - LME4["crossed"]["fit"][0])
-    assert test["chi_square"] == pytest.approx(ratio, abs=0.02)
-    assert test["degrees_of_freedom"] == 1
-    assert "correlation" not in result["random"]["kind"]
-    origin = f"In (1 + year || verb), year is counted from {int(choices()['year'].median())}"
-    assert any(note.startswith(origin) for note in result.notes)
 
 
 def test_the_only_fixed_term_can_be_tested(workspace):

@@ -43,19 +43,6 @@ def test_random_terms():
 
 
 @pytest.mark.parametrize(
-    ("text", "meant"),
-    [
-        ("(a || g)", "(1 + a || g)"),
-        ("(0 + a | g) + (1 | g)", "(1 + a || g)"),
-        ("(a - 1 | g)", "(0 + a | g)"),
-        ("(a | g) + (0 + b | g)", "(1 + a | g) + (0 + b | g)"),
-    ],
-)
-def test_the_terms_of_a_grouping_are_joined(text, meant):
-    assert list(map(str, parse_formula(f"y ~ {text}").random)) == [meant]
-
-
-@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("year + genre", "the outcome, ~ and the predictors"),
@@ -64,7 +51,8 @@ def test_the_terms_of_a_grouping_are_joined(text, meant):
         ("y ~ (a + b", r"where '\)' should follow"),
         ("y ~ a + 1 | g", "in parentheses"),
         ("y ~ a * (1 | g)", "in parentheses"),
-        ("y ~ a + (0 | g)", "nothing varies"),
+        ("y ~ a + (a || g)", r"Write \(1 \+ a \| g\)"),
+        ("y ~ a + (1 | g) + (0 + a | g)", r"Write \(1 \+ a \| g\)"),
         ("y ~ a + (1 | g) + (a | g)", "two random terms for g"),
         ("y ~ a + (1 | 1)", "must follow the bar"),
         ("y ~ a + a^2", "For a square"),

@@ -9,7 +9,6 @@ import numpy as np
 from workbench.core.arrays import Floats
 from workbench.core.task import CORES, progress
 from workbench.core.workers import in_workers
-from workbench.stats.mixed.laplace import fit_with_laplace
 from workbench.stats.mixed.library import fit_with_glmm
 from workbench.stats.mixed.model import Model, ModelFit
 from workbench.stats.regression import independent_columns, logistic
@@ -30,12 +29,7 @@ def fit_model(model: Model) -> ModelFit | None:
     estimated = independent_columns(model.design)
     standard, back = standardized(model.design[:, estimated])
     inner = replace(model, design=standard)
-    if not model.groupings:
-        fit = _without_random_effects(inner)
-    elif all(each.is_fully_correlated for each in model.groupings):
-        fit = fit_with_glmm(inner)
-    else:
-        fit = fit_with_laplace(inner)
+    fit = fit_with_glmm(inner) if model.groupings else _without_random_effects(inner)
     if fit is None:
         return None
     to_own_units = np.zeros((len(estimated), len(back)))

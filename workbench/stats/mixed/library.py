@@ -12,7 +12,6 @@ import numpy as np
 from workbench.core.arrays import Floats, Ints
 from workbench.core.errors import WorkbenchError
 from workbench.stats.mixed.model import (
-    SINGULAR_VARIANCE,
     GroupEffects,
     Grouping,
     Model,
@@ -21,6 +20,7 @@ from workbench.stats.mixed.model import (
 )
 from workbench.stats.regression import LogisticFit, independent_columns
 
+_SINGULAR = 1e-7  # a variance, in the direction of the standardized slopes in which it is least
 _ZERO = 1e-3  # the largest coefficient, in standard errors, that counts as held at 0
 
 
@@ -138,5 +138,5 @@ def _effects(fit: Any, place: int, term: _Term) -> GroupEffects:
         term.back @ covariance @ term.back.T,
         term.levels,
         block["values"][rows] @ term.back.T,
-        singular=bool(np.linalg.eigvalsh(covariance)[0] < SINGULAR_VARIANCE),
+        singular=bool(np.linalg.eigvalsh(covariance)[0] < _SINGULAR),
     )

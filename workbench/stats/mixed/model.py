@@ -20,7 +20,6 @@ from workbench.stats.regression import Errors, LogisticFit
 _MANY_ROWS = 20_000
 _MANY_CROSSED_EFFECTS = 200
 _MANY_COVARIANCES = 6
-SINGULAR_VARIANCE = 1e-7  # in the direction of the standardized slopes in which it is least
 
 
 @dataclass(frozen=True)
@@ -28,23 +27,7 @@ class Grouping:
     """One random term, such as (1 + year | verb). Each array has a row for each of the model's."""
 
     levels: Ints
-    design: Floats  # Z
-    blocks: Ints  # for each column of Z. Only the effects of one block are correlated.
-
-    def take_rows(self, rows: Mask | Ints) -> Self:
-        return replace(self, levels=self.levels[rows], design=self.design[rows])
-
-    def take_columns(self, columns: Mask) -> Self:
-        return replace(self, design=self.design[:, columns], blocks=self.blocks[columns])
-
-    @property
-    def block_columns(self) -> list[Ints]:
-        return [np.flatnonzero(self.blocks == block) for block in distinct(self.blocks)]
-
-    @property
-    def is_fully_correlated(self) -> bool:
-        """Whether it has an intercept, and all of its correlations."""
-        return len(self.block_columns) == 1 and bool((self.design[:, 0] == 1).all())
+    design: Floats  # Z. Its first column is all ones.
 
     @property
     def width(self) -> int:
@@ -57,7 +40,7 @@ class Grouping:
     @property
     def covariance_count(self) -> int:
         """The number of its variances and correlations."""
-        return sum(len(block) * (len(block) + 1) // 2 for block in self.block_columns)
+        return self.width * (self.width + 1) // 2
 
 
 @dataclass(frozen=True)
@@ -77,7 +60,7 @@ class Model:
             design=self.design[rows],
             successes=self.successes[rows],
             trials=self.trials[rows],
-            groupings=[each.take_rows(rows) for each in self.groupings],
+            groupings=[Grouping(each.levels[rows], each.design[rows]) for each in self.groupings],
             units=None if self.units is None else self.units[rows],
         )
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from workbench.analyses.variation.alternation_finding import Described
 from workbench.analyses.variation.formula.contrasts import Contrast, fit_contrasts, held_out_unit
-from workbench.analyses.variation.formula.design import ModelFrame, depends_on_origin, shown_name
+from workbench.analyses.variation.formula.design import ModelFrame, shown_name
 from workbench.analyses.variation.formula.observations import (
     Observations,
     observed_hits,
@@ -28,13 +28,7 @@ from workbench.analyses.variation.formula.random_effects import (
     random_table,
 )
 from workbench.analyses.variation.formula.refits import fit_table, tests_table
-from workbench.analyses.variation.formula.syntax import (
-    Formula,
-    Node,
-    RandomTerm,
-    parse_formula,
-    term_name,
-)
+from workbench.analyses.variation.formula.syntax import Formula, Node, parse_formula, term_name
 from workbench.analyses.variation.formula.variables import Categories, check_functions
 from workbench.analyses.variation.terms import drawn_steps, terms_figure, terms_table
 from workbench.core.arrays import distinct
@@ -137,30 +131,11 @@ def _note_coding(context: Context, frame: ModelFrame, contrasts: list[Contrast])
             f"The estimate for {name} is per year. The intercept, and any term that interacts "
             f"with {name}, is at {centre}."
         )
-    for term in frame.formula.random:
-        _note_random_coding(context, frame, term)
     for node, found in frame.variables.items():
         if isinstance(found, Categories):
             context.note(f"The values of {shown_name(node)} are set against '{found.levels[0]}'.")
             _note_near_duplicates(context, shown_name(node), found.levels)
     _note_near_duplicates(context, frame.outcome.column, frame.outcome.names)
-
-
-def _note_random_coding(context: Context, frame: ModelFrame, term: RandomTerm) -> None:
-    """Without its intercept or its correlations, a random slope depends on how it is coded."""
-    for node, found in frame.variables.items():
-        if not any(depends_on_origin(block, node) for block in term.blocks):
-            continue
-        if not isinstance(found, Categories):
-            context.note(
-                f"In {term}, {node} is counted from {frame.centres.get(str(node), 0)}, where the "
-                "groups differ least. Another origin would give another model."
-            )
-        elif () in term.terms:
-            context.note(
-                f"In {term}, the slopes of {shown_name(node)} are differences from "
-                f"'{found.levels[0]}'. lme4 gives each value an effect, and so fits another model."
-            )
 
 
 def _note_near_duplicates(context: Context, name: str, levels: Sequence[str]) -> None:
@@ -178,12 +153,7 @@ def _note_design(context: Context, frame: ModelFrame, seen: Observations) -> Non
     """A formula is fitted as it is written. Say what it lacks of the corpus's own design."""
     if seen.units is None:
         return
-    with_own_level = [
-        groups
-        for term, groups in zip(frame.formula.random, frame.groups, strict=True)
-        if () in term.terms or isinstance(frame.variables[term.terms[0][0]], Categories)
-    ]
-    if frame.groups and not any(_keeps_units_whole(seen, each) for each in with_own_level):
+    if frame.groups and not any(_keeps_units_whole(seen, each) for each in frame.groups):
         note = (
             f"The model does not allow for the habits of each {seen.unit}, so its intervals may be "
             f"too narrow. Add (1 | {seen.unit})."

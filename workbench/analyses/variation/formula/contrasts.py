@@ -6,7 +6,7 @@ import numpy as np
 
 from workbench.analyses.variation.formula.design import PERIOD, ModelFrame, shown_name
 from workbench.analyses.variation.formula.observations import Observations
-from workbench.analyses.variation.formula.syntax import Node, RandomTerm, term_name
+from workbench.analyses.variation.formula.syntax import RandomTerm, term_name
 from workbench.analyses.variation.formula.variables import Categories
 from workbench.core.arrays import Floats, Ints, distinct
 from workbench.core.errors import WorkbenchError
@@ -75,7 +75,10 @@ def fit_contrasts(
             frame.fixed.matrix(encoded, len(examples)),
             np.bincount(merged, counts[:, 1]).astype(float),
             np.bincount(merged, counts.sum(axis=1)).astype(float),
-            _groupings(frame, encoded, examples),
+            [
+                Grouping(groups.codes[examples], columns.matrix(encoded, len(examples)))
+                for groups, columns in zip(frame.groups, frame.random, strict=True)
+            ],
             None if units is None else units[examples],
             errors,
         )
@@ -94,18 +97,6 @@ def fit_contrasts(
         for note in _cautions(frame, contrast):
             context.note(Caveat(about + note, note.brief))
     return contrasts
-
-
-def _groupings(frame: ModelFrame, encoded: dict[Node, Floats], examples: Ints) -> list[Grouping]:
-    groupings = []
-    for random, columns, groups in zip(
-        frame.formula.random, frame.random, frame.groups, strict=True
-    ):
-        blocks = np.array([random.block_of(term) for term in columns.terms])[columns.term_of_column]
-        groupings.append(
-            Grouping(groups.codes[examples], columns.matrix(encoded, len(examples)), blocks)
-        )
-    return groupings
 
 
 def _obstacle(frame: ModelFrame, model: Model, examples: Ints, outcome: str) -> str | None:
@@ -174,14 +165,12 @@ def _group_cautions(term: RandomTerm, found: GroupEffects) -> list[Caveat]:
     name, cautions = term_name(term.grouping), []
     if found.singular:
         reason, way_out = "its variance is 0", "Leaving the term out gives the same estimates"
-        if len(found.covariance) > 1:
-            reason = "a variance is 0"
-            if len(term.blocks) < len(found.covariance):
-                reason += ", or a correlation is 1 or -1"
+        if len(term.terms) > 1:
+            reason = "a variance is 0, or a correlation is 1 or -1"
             way_out = f"Leave out a slope, as in (1 | {name})"
         note = f"The fit is singular in {term}: {reason}. {way_out}."
         cautions.append(Caveat(note, f"singular fit for {name}"))
-    if found.covariance[0, 0] > _SEPARATING_SD**2 and term.terms == ((),):
+    if found.covariance[0, 0] > _SEPARATING_SD**2 and len(term.terms) == 1:
         note = (
             f"Separation: {name} nearly decides the outcome, so all estimates are unreliable. "
             f"Keep only the values of {name} that have both outcomes."

@@ -111,12 +111,12 @@ class ModelFrame:
         return bool(family.intersection(node.columns()))
 
     def _can_be_centred(self, node: Node) -> bool:
-        """Whether the fixed part stays the same, as it does if a:year comes with a.
-
-        The random part may change. But nobody means that groups agree in the year 0, which is
-        what (0 + year | g) would otherwise say.
-        """
-        return not depends_on_origin(self.formula.fixed, node)
+        """Whether the model stays the same, as it does if a:year comes with a, and year with 1."""
+        for terms in [self.formula.fixed, *(each.terms for each in self.formula.random)]:
+            present = set(map(frozenset, terms))
+            if any(term - {node} not in present for term in present if node in term):
+                return False
+        return True
 
     def encoded(self, rows: Ints) -> dict[Node, Floats]:
         """Each variable at these rows: its numbers, or a column of 0 and 1 for each level."""
@@ -174,12 +174,6 @@ class ModelFrame:
             parts = [labels[node][each.start :] for node, each in zip(term, ranges, strict=True)]
             names += [":".join(each[::-1]) or INTERCEPT for each in product(*parts[::-1])]
         return Columns(terms, used, names, np.repeat(np.arange(len(terms)), widths))
-
-
-def depends_on_origin(terms: Sequence[Term], node: Node) -> bool:
-    """Whether these terms make another model if a constant is added to the number `node`."""
-    present = set(map(frozenset, terms))
-    return any(term - {node} not in present for term in present if node in term)
 
 
 def shown_name(node: Node) -> str:

@@ -40,8 +40,7 @@ def random_table(frame: ModelFrame, contrasts: list[Contrast]) -> pl.DataFrame:
             sds = np.sqrt(np.diag(found.covariance).clip(min=0))
             for name, sd in zip(names, sds, strict=True):
                 spreads.append(keys | {"kind": "sd", "term": name, "estimate": sd})
-            blocks = contrast.model.groupings[number].block_columns
-            for one, other in (pair for block in blocks for pair in combinations(block, 2)):
+            for one, other in combinations(range(len(names)), 2):
                 scale = sds[one] * sds[other]
                 value = np.clip(found.covariance[one, other] / scale, -1, 1) if scale else None
                 pair = f"{names[one]}, {names[other]}"

@@ -10,7 +10,7 @@ import polars as pl
 
 from workbench.analyses.variation.formula.contrasts import Contrast
 from workbench.analyses.variation.formula.design import ModelFrame
-from workbench.analyses.variation.formula.syntax import Term, term_name
+from workbench.analyses.variation.formula.syntax import RandomTerm, Term, term_name
 from workbench.core.rows import FrameRows, Rows
 from workbench.stats.mixed.assessment import (
     Scores,
@@ -67,15 +67,20 @@ class _Smaller:
 
     fixed: frozenset[Term] = frozenset()
     grouping: int | None = None
-    varying: Term = ()  # the term that this grouping lacks
+    varying: Term = ()  # the slope that this grouping lacks. Without its intercept, it is gone.
 
     def of(self, model: Model, frame: ModelFrame) -> Model:
         groupings = list(model.groupings)
-        if self.grouping is not None:
-            kept = ~frame.random[self.grouping].of_terms([self.varying])
-            groupings[self.grouping] = groupings[self.grouping].take_columns(kept)
+        if self.grouping is not None and self.varying:
+            own, kept = (
+                groupings[self.grouping],
+                ~frame.random[self.grouping].of_terms([self.varying]),
+            )
+            groupings[self.grouping] = replace(own, design=own.design[:, kept])
+        elif self.grouping is not None:
+            del groupings[self.grouping]
         design = model.design[:, ~frame.fixed.of_terms(list(self.fixed))]
-        return replace(model, design=design, groupings=[each for each in groupings if each.width])
+        return replace(model, design=design, groupings=groupings)
 
 
 @dataclass(frozen=True)
@@ -102,7 +107,7 @@ def _comparisons(frame: ModelFrame) -> list[_Comparison]:
     for number, random in enumerate(formula.random):
         for term in random.terms:
             if not _containing(term, random.terms):
-                name = f"({term_name(term)} | {term_name(random.grouping)})"
+                name = str(RandomTerm((term,), random.grouping))
                 found.append(_Comparison(name, _Smaller(), _Smaller(frozenset(), number, term)))
     return found
 

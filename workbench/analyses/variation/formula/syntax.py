@@ -80,29 +80,11 @@ def written_name(name: str) -> str:
 
 @dataclass(frozen=True)
 class RandomTerm:
-    """All that varies between the groups of one grouping."""
-
-    blocks: tuple[tuple[Term, ...], ...]  # only the terms of one block are correlated
+    terms: tuple[Term, ...]  # what varies between the groups, beginning with the intercept
     grouping: Term
 
-    @property
-    def terms(self) -> tuple[Term, ...]:
-        """Beginning with the intercept, if there is one."""
-        return tuple(sorted(chain(*self.blocks), key=len))
-
-    def block_of(self, term: Term) -> int:
-        return next(number for number, block in enumerate(self.blocks) if term in block)
-
     def __str__(self) -> str:
-        is_split = len(self.blocks) == len(self.terms) > 1
-        parts = []
-        for block in [self.terms] if is_split else self.blocks:
-            names = [term_name(term) for term in block]
-            if () not in block:
-                names.insert(0, "0")
-            bar = "||" if is_split else "|"
-            parts.append(f"({' + '.join(names)} {bar} {term_name(self.grouping)})")
-        return " + ".join(parts)
+        return f"({' + '.join(map(term_name, self.terms))} | {term_name(self.grouping)})"
 
 
 @dataclass(frozen=True)
@@ -137,27 +119,18 @@ def parse_formula(text: str) -> Formula:
     fixed = _in_order(_terms(right, [()], random), right)
     if not fixed:
         raise WorkbenchError("The formula has no fixed term. Leave out its 0 or -1.")
-    formula = Formula(outcome, fixed, _one_for_each_grouping(random))
+    formula = Formula(outcome, fixed, tuple(dict.fromkeys(random)))
+    groupings = [frozenset(each.grouping) for each in formula.random]
+    for each, grouping in zip(formula.random, groupings, strict=True):
+        if groupings.count(grouping) > 1:
+            name = term_name(each.grouping)
+            raise WorkbenchError(
+                f"The formula has two random terms for {name}. Join them, as in (1 + x | {name})."
+            )
     others = {name for node in formula.predictors + formula.groupings for name in node.columns()}
     if both := others.intersection(outcome.columns()):
         raise WorkbenchError(f"{min(both)} is the outcome, and so cannot be a predictor too.")
     return formula
-
-
-def _one_for_each_grouping(random: list[RandomTerm]) -> tuple[RandomTerm, ...]:
-    """(1 | g) + (0 + x | g) is the same as (1 + x || g)."""
-    joined: dict[frozenset[Node], RandomTerm] = {}
-    for each in dict.fromkeys(random):
-        earlier = joined.get(frozenset(each.grouping), RandomTerm((), each.grouping))
-        if set(map(frozenset, earlier.terms)).intersection(map(frozenset, each.terms)):
-            name = term_name(each.grouping)
-            raise WorkbenchError(
-                f"The formula has two random terms for {name} with the same effect. Join them, as "
-                f"in (1 + x | {name}), or without the correlation (1 + x || {name})."
-            )
-        blocks = earlier.blocks + each.blocks
-        joined[frozenset(each.grouping)] = RandomTerm(blocks, earlier.grouping)
-    return tuple(joined.values())
 
 
 class _Reader:
@@ -301,10 +274,13 @@ def _random_terms(bar: Node) -> list[RandomTerm]:
     """(1 | a/b) stands for (1 | a) + (1 | a:b)."""
     varying, groups = bar.parts
     terms = _in_order(_terms(varying, [()]), varying)
-    if not terms:
-        raise WorkbenchError(f"In ({bar}), nothing varies. Write (1 | {groups}).")
-    blocks = tuple((term,) for term in terms) if bar.value == "||" else (terms,)
+    if () not in terms or (bar.value == "||" and len(terms) > 1):
+        whole = RandomTerm(((), *filter(None, terms)), (groups,))
+        raise WorkbenchError(
+            f"({bar}) cannot be fitted: a random slope always comes with an intercept, and with "
+            f"their correlation. Write {whole}."
+        )
     groupings = _terms(groups, [])
     if not groupings or () in groupings:
         raise WorkbenchError(f"In ({bar}), a field such as the author must follow the bar.")
-    return [RandomTerm(blocks, grouping) for grouping in groupings]
+    return [RandomTerm(terms, grouping) for grouping in groupings]

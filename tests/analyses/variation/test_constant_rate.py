@@ -115,7 +115,7 @@ def test_the_outcome_and_the_context_may_be_codes(corpus, tmp_path):
     assert corpus.growth(query, **options).table.equals(corpus.growth(variant=FORMS).table)
 
 
-def test_the_test_comes_first_and_a_midpoint_beyond_the_data_is_pointed_out(workspace):
+def test_the_test_comes_first_and_a_midpoint_may_lie_beyond_the_data(workspace):
     rows = [
         (name, year, round(1000 * expit(0.02 * (year - midpoint))), 1000)
         for name, midpoint in (("early", 1600), ("late", 1740))
@@ -125,7 +125,7 @@ def test_the_test_comes_first_and_a_midpoint_beyond_the_data_is_pointed_out(work
     result = workspace.growth(series=table, constant_rate=True)
     assert result.names[0] == "constant_rate"
     assert result["contexts"]["midpoint"].to_list() == pytest.approx([1600, 1740], abs=1)
-    assert "for late, the share may reach one half" in " ".join(result.notes_on("curves"))
+    assert result["curves"]["midpoint"].to_list() == pytest.approx([1600, 1740], abs=2)
 
 
 def test_four_periods_are_enough_for_the_test_though_not_for_curves(workspace):

@@ -65,15 +65,25 @@ def test_verdicts(rates, ends, verdict, free_levels):
     assert (fit.verdict, fit.form.free_levels) == (verdict, free_levels)
 
 
-def test_a_complete_share_is_logistic_regression():
-    series = simulate_share(np.random.default_rng(4), logistic(1910, 0.05, 1))
+@pytest.mark.parametrize(
+    ("midpoint", "slope", "tolerance"),
+    [(1910, 0.05, 0.002), (2050, 0.015, 0.005), (1760, 0.02, 0.005), (2080, -0.015, 0.005)],
+)
+def test_a_complete_share_is_logistic_regression(midpoint, slope, tolerance):
+    """Also where the share reaches one half before the data begin, or after they end."""
+    series = simulate_share(np.random.default_rng(4), logistic(midpoint, slope, 1))
 
     def deviance(point):
         return -stats.binom.logpmf(series.counts, series.sizes, logistic(*point, 1)).sum()
 
-    best = optimize.minimize(deviance, [1900, 0.04], method="Nelder-Mead").x
-    curves = fit_curve(series, "complete", bursty=False).posterior
-    assert [curves.midpoint.mean(), curves.slope.mean()] == pytest.approx(best, rel=0.002)
+    best = optimize.minimize(deviance, [midpoint - 10, 0.8 * slope], method="Nelder-Mead").x
+    fit = fit_curve(series, "complete", bursty=False)
+    found = [fit.posterior.midpoint.mean(), fit.posterior.slope.mean()]
+    assert found == pytest.approx(np.abs(best), rel=tolerance)
+    assert fit.verdict != "poor fit"
+
+
+def test_a_share_that_stops_short_is_not_complete():
     partial = simulate_share(np.random.default_rng(4), logistic(1910, 0.1, 0.7))
     assert fit_curve(partial, "complete").verdict == "poor fit"
 

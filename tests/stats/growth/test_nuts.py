@@ -45,6 +45,7 @@ def every_form():
         fit_curve(simulate_share(rng, logistic(1900, 0.08, 0.2, 0.9)), "free", bursty=False),
         fit_curve(simulate_share(rng, logistic(1900, -0.08, 0.7)), "zero"),
         fit_curve(simulate_share(rng, logistic(1900, 0.05, 1)), "complete"),
+        fit_curve(simulate_share(rng, logistic(2050, 0.015, 1)), "complete"),
     ]
 
 

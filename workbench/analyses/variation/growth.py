@@ -2,7 +2,6 @@
 
 from typing import ClassVar, Literal, Self
 
-import numpy as np
 import polars as pl
 from pydantic import model_validator
 
@@ -46,7 +45,6 @@ from workbench.stats.inference.design import FEWEST_UNITS
 from workbench.stats.stan.sampler import require_stan
 from workbench.store.lines import require_whole_texts
 
-_EDGE = 0.02  # of the time that the data span
 _CAUTIONS = {
     "flat": f"the data rule out a change by a factor of {SIZEABLE_CHANGE} or more",
     "unclear": "the data neither show a change nor rule one out; see the interval of the trend",
@@ -70,6 +68,7 @@ class Growth(QuerySeriesOptions, CurveOptions, FrameOptions):
     papers = (papers.EMERGING_TRANSITIVES,)
     mended_faults: ClassVar[tuple[str, ...]] = (
         "A fall was taken to end at zero, and a fixed end was given an interval.",
+        "With --complete, the slope was too steep if the share reached one half outside the data.",
     )
 
     series: Source | None = option(
@@ -256,28 +255,11 @@ def _note_verdicts(
             context.note(f"{kind.capitalize()} ({some_of(names)}): {caution}.")
     if names := [name for name, fit in pairs if fit.posterior and not fit.changed]:
         context.note(f"The midpoint holds only if there was a change at all: {some_of(names)}.")
-    held = [each.name for each, fit in zip(found, fits, strict=True) if _is_held(each, fit)]
-    if held and options.ends == "complete":
-        advice = "Quote the table contexts." if options.constant_rate else "Drop --complete."
-        context.note(
-            f"Table curves: for {some_of(held)}, the share may reach one half outside the "
-            "years of the data. A curve's midpoint is kept within them, so its slope is too "
-            f"steep. {advice}"
-        )
     for name, fit in pairs:
         if fit.convergence and not fit.convergence.reached:
             note_unconverged(context, f"'{name}'", fit.convergence)
     if len(fits) > MAX_PANELS:
         context.note(f"The figure shows the first {MAX_PANELS} of {counted(len(fits), 'curve')}.")
-
-
-def _is_held(each: Counted, fit: Fit) -> bool:
-    """Whether the midpoint's interval presses against the first or the last year of the data."""
-    if not fit.posterior:
-        return False
-    first, last = each.series.years[[0, -1]]
-    low, high = np.quantile(fit.posterior.midpoint, [0.025, 0.975])
-    return bool(min(low - first, last - high) < _EDGE * (last - first))
 
 
 def _kind_of(fit: Fit) -> str:

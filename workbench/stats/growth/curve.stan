@@ -3,6 +3,7 @@
 data {
   int<lower=1> T;
   vector[T] time;
+  vector[2] midpoints;  // the earliest and the latest
   vector<lower=0>[T] count;
   vector<lower=0>[T] exposure;  // the sizes; for a rate, in units that make the levels about 1
   vector<lower=0>[T] weight;
@@ -23,7 +24,7 @@ transformed data {
   real highest = share ? 1 : positive_infinity();
 }
 parameters {
-  real<lower=min(time), upper=max(time)> midpoint;
+  real<lower=midpoints[1], upper=midpoints[2]> midpoint;
   real<lower=0> slope;
   vector<lower=0, upper=highest>[L] level;
 }

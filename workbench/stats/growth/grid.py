@@ -109,7 +109,7 @@ def _filled(density: LogDensity, edges: Floats, windows: Floats, cells: int) -> 
 
 def _integrate(density: LogDensity, series: Series, form: Form) -> _Grid:
     rows, cells = _SEARCH
-    windows = np.tile(series.years[[0, -1]].astype(float), (rows, 1))
+    windows = np.tile(form.midpoints(series), (rows, 1))
     grid = _filled(density, np.linspace(*series.log_slopes, rows + 1), windows, 2 * cells)
     for _ in range(12):
         low, high = grid.tight_slopes()

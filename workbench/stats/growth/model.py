@@ -20,6 +20,7 @@ LEVEL_PRIOR = 1e-5
 USUAL_SLOPE = 20.0  # times the span of the data: such a change takes about a fifth of the span
 SLOPE_SPREAD = 1.0  # the standard deviation of the log slope around that
 STEEPEST = 120.0  # the prior has 6 millionths of its mass beyond this slope
+BEYOND = 10.0  # times the span of the data: how far outside them the midpoint of a share may lie
 _FAR = 300.0  # exp of this can still be squared
 
 
@@ -78,6 +79,11 @@ class Form:
     falling: bool = False  # never with 2 free levels, which go either way
     # The paper's prior for the slope favours steps. Between two free ends it takes a burst for one.
     paper_prior: bool = True
+
+    def midpoints(self, series: Series) -> Floats:
+        """The range of the midpoint. Only between two fixed ends can data place it beyond them."""
+        margin = 0.0 if self.free_levels else BEYOND * series.span
+        return np.array([series.years[0] - margin, series.years[-1] + margin])
 
     def log_slope_prior(self, log_slopes: Floats, span: float) -> Floats:
         """The prior log density of the log slope, less a constant."""

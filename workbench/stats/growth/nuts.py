@@ -50,6 +50,7 @@ def _job(fit: Fit, exact: Curves) -> Job:
     data = {
         "T": len(series),
         "time": series.years,
+        "midpoints": fit.form.midpoints(series),
         "count": series.counts,
         "exposure": series.sizes * scale,
         "weight": weights,

@@ -21,8 +21,9 @@ def best_curve(series: Series, form: Form, start: Curves | None = None) -> Curve
         return rise.mirrored()
     floor = _NEARLY_ZERO * series.counts.sum() / series.sizes.sum()
     ceiling = 1 - 1e-9 if series.share else np.inf
-    low = np.array([series.years[0], series.log_slopes[0], floor, floor])
-    high = np.array([series.years[-1], np.log(10 * len(series) / series.span), ceiling, ceiling])
+    earliest, latest = form.midpoints(series)
+    low = np.array([earliest, series.log_slopes[0], floor, floor])
+    high = np.array([latest, np.log(10 * len(series) / series.span), ceiling, ceiling])
     if form.free_levels < 2:
         high[_EARLY] = floor
     if form.free_levels < 1:

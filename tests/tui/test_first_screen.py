@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from tests.corpora import add_corpus
 from tests.tui.driving import driven, using
 from workbench.core.finding import Finding
 from workbench.core.result import Result
@@ -90,3 +91,12 @@ async def test_after_a_failed_import_the_cursor_is_on_the_wrong_path(workspace, 
         await user.type(str(tmp_path / "missing"), "enter")
         assert "no such file" in " ".join(user.screen.replace("│", "").replace("█", "").split())
         assert user.app.screen._field.option.label == "Files or folders"
+
+
+@driven
+async def test_the_cursor_goes_to_a_new_corpus(workspace, demo):
+    async with using(workspace) as user:
+        await user.press("f2")
+        add_corpus(workspace, "texts", [("a", 1900, "one two")])
+        await user.press("f3", "f2")
+        assert user.app.focused.current["corpus"] == "texts"

@@ -51,6 +51,7 @@ class CorporaPane(Vertical):
         super().__init__()
         self.state = state
         self.table, self._notes = _CorpusTable(state.jobs), Advice(classes="notes")
+        self._listed: list[str] = []  # so that the cursor can go to a corpus that is new
         self._ways = OptionList(
             "Try the demo: the State of the Union addresses, 1790 to 2026",
             "Import my own texts or corpus",
@@ -69,7 +70,10 @@ class CorporaPane(Vertical):
         self._welcome.display = not self.table.display
 
         def listed(result: Result) -> None:
-            self.table.show(result.rows(), self.table.row)
+            names = result.table["corpus"].to_list()
+            new = [row for row, name in enumerate(names) if name not in self._listed]
+            self._listed = names
+            self.table.show(result.rows(), new[0] if new else self.table.row)
             self._notes.say("\n".join(result.notes) if len(result) else "")
             self.refresh_bindings()
 

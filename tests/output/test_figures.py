@@ -115,6 +115,7 @@ def test_a_style_is_kept_in_the_step_and_changes_no_result(workspace, corpus):
         ('[pos="VB" & lemma="go"] []{0,3} @"to|into"%c within s', "go (VB) … to/into"),
         ('"the"? [word="happi.*"]', "(the) happi*"),
         ('"a|b|c|d|e|f"\n[pos!="NN"] []', "a/b/c/… not NN _"),
+        (r'[pos="DT" & word!="[^\p{L}\p{N}]*"] [pos="JJ"]', "DT JJ"),
         ("{go}_VB * _IN", "go (VB) * IN"),
         ("node: IP*\nquery: (NP-SBJ precedes VB*)", "NP-SBJ precedes VB*"),
         ("SELECT cpos\nFROM c.tokens", "the hits chosen with SQL"),

@@ -14,6 +14,7 @@ _ALTERNATIVES = 3
 _WORD_ATTRIBUTES = ("word", "lc", "norm", "lemma")
 _ANY = "_"
 _GAP = "…"
+_CHARACTER_CLASS = re.compile(r"\\\w|\[.+\]|\{\d")  # or a length: a reader is not helped by these
 
 
 def query_kind(text: str) -> str:
@@ -93,6 +94,7 @@ def _condition(condition: tree.Condition | None) -> str:
             # The word says more than its tag, so it comes first.
             ranked = sorted(parts, key=lambda part: not _names_a_word(part))
             first, *others = list(filter(None, map(_condition, ranked))) or [""]
+            others = [name for name in others if not _CHARACTER_CLASS.search(name)]
             return f"{first} ({', '.join(others)})" if others else first
         case tree.Negated(part) if name := _condition(part):
             return f"not {name}"

@@ -118,7 +118,7 @@ class Report:
             is_old = step.note_is_old_for(run.outcome)
             yield Paragraph(f"{step.note} {_OLD_NOTE}" if is_old else step.note)
         for number, figure in enumerate(result.figures_in_order):
-            if self.full or number == 0 or figure.style:
+            if (self.full or number == 0 or figure.style) and not figure.is_empty:
                 yield self._picture(figure)
         yield from self._tables(result, is_sorted=bool(step.parameters.get("sort")))
 

@@ -76,7 +76,7 @@ def _tags_of_the_class(corpus: StoredCorpus, tag: str) -> str | None:
     used = np.count_nonzero(np.bincount(lexicon["pos"].ids, counts))
     if not used:
         return None
-    tags = " ".join(lexicon["pos"].by_frequency(counts).head(min(used, 12)))
+    tags = " ".join(lexicon["pos"].by_frequency(counts).head(min(int(used), 12)))
     return (
         f"{tag} belongs to another tag set. This corpus's tags for the class {word_class} are "
         f"{tags}."

@@ -38,7 +38,8 @@ def run(context: Context, options: SubcorpusSave) -> Result:
         and not options.replace
     ):
         raise WorkbenchError(
-            f"{corpus.name} already has a subcorpus '{name}'. Choose another name, or use --replace."
+            f"{corpus.name} already has a subcorpus '{name}'. "
+            "Choose another name, or use --replace."
         )
     condition = bare_condition(expanded(folder, corpus.name, options.where)).strip()
     table = described(context, [(corpus.name, name, condition)], strict=True)

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import tomllib
 
 import pytest
@@ -13,6 +14,9 @@ from workbench.tui.cli.reference import reference
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCKS = re.compile(r"^```(console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+needs_the_source = pytest.mark.skipif(
+    not (ROOT / "workbench").is_dir(), reason="reads the source folders, and only a wheel is here"
+)
 
 
 def read(path):
@@ -24,16 +28,27 @@ def read(path):
 )
 def test_the_examples_run(page, workspace, demo, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "fixtures").symlink_to(ROOT / "fixtures")
+    shutil.copytree(ROOT / "fixtures", tmp_path / "fixtures")
     names = {"workspace": workspace}
     for kind, text in BLOCKS.findall(read(page)):
         if kind == "python":
             exec(text, names)
-        for line in re.findall(r"(?m)^\$ workbench ((?:.*\\\n)*.*)", text):
-            printed = cli(*shlex.split(line.replace("\\\n", " "), comments=True))
+        for line in re.findall(r"(?m)^\$ workbench (.*)", text):
+            printed = cli(*shlex.split(line, comments=True))
             assert printed.status == 0, (line, printed.err)
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_commands_mean_the_same_in_every_shell(page):
+    """PowerShell 5 strips inner double quotes, and cmd knows no single ones."""
+    text = read(page).partition("#!/bin/bash")[0]  # a script for a cluster names its shell
+    for line in re.findall(r"(?m)^(?:\$ )?workbench (.*)", text):
+        command = line.partition("  #")[0]
+        assert not re.search(r"[$`\\]", command), line
+        assert "'" not in re.sub(r'"[^"]*"', "", command), line
+
+
+@needs_the_source
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links_lead_somewhere_and_the_readme_lists_every_page(page):
     for target in re.findall(r"\]\((?!http)([\w./-]+\.\w+)(?:#[\w-]*)?\)", read(page)):
@@ -59,6 +74,7 @@ def test_ci_calls_the_readmes_test_command():
     assert not any(".venv/bin" in line for line in lines[: lines.index(f"    {command}")])
 
 
+@needs_the_source
 def test_the_wheel_has_every_package():
     listed = tomllib.loads(read(ROOT / "pyproject.toml"))["tool"]["setuptools"]
     folders = {

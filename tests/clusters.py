@@ -40,10 +40,10 @@ def cluster(folder, size=2):
 
     try:
         scheduler = start("scheduler", "--port", 0, "--scheduler-file", announced)
-        while not announced.exists() or not announced.read_text().strip().endswith("}"):
+        while not announced.exists() or not announced.read_text("utf-8").strip().endswith("}"):
             assert scheduler.poll() is None, "the scheduler did not start"
             time.sleep(0.05)
-        address = json.loads(announced.read_text())["address"]
+        address = json.loads(announced.read_text("utf-8"))["address"]
         options = ["--nthreads", 1, "--no-nanny", "--local-directory", folder]
         yield Cluster(address, scheduler, [start("worker", address, *options) for _ in range(size)])
     finally:

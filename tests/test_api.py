@@ -84,7 +84,7 @@ def test_mypy_accepts_the_examples_and_rejects_mistakes(tmp_path):
     opening = (
         "from workbench import Workspace; workspace = Workspace(); sotu = workspace.corpus('')"
     )
-    (tmp_path / "mistakes.py").write_text("\n".join([opening, *MISTAKES]))
+    (tmp_path / "mistakes.py").write_text("\n".join([opening, *MISTAKES]), "utf-8")
     files = [tmp_path / "examples.py", tmp_path / "mistakes.py"]
     # Only the scripts are judged, as when the package is installed.
     command = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", *files]

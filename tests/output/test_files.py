@@ -19,7 +19,9 @@ def test_each_format_holds_the_table(workspace, tmp_path):
         result.save(tmp_path / f"t.{ending}")
     rows = result.table.rows()
     assert pl.read_parquet(tmp_path / "t.parquet").rows() == rows
-    assert [tuple(row.values()) for row in json.loads((tmp_path / "t.json").read_text())] == rows
+    assert [
+        tuple(row.values()) for row in json.loads((tmp_path / "t.json").read_text("utf-8"))
+    ] == rows
     assert pl.read_excel(tmp_path / "t.xlsx").rows() == rows
     for ending, separator in (("csv", ","), ("tsv", "\t")):
         assert pl.read_csv(tmp_path / f"t.{ending}", separator=separator).rows() == [
@@ -45,7 +47,9 @@ def test_a_failed_export_leaves_the_old_file(workspace, tmp_path):
     (tmp_path / "t.xlsx").write_text("old")
     with pytest.raises(WorkbenchError, match="too long"):
         workspace.run("sql", "SELECT repeat('x', 40000)").save(tmp_path / "t.xlsx")
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("t.xlsx", "old")]
+    assert [(path.name, path.read_text("utf-8")) for path in tmp_path.iterdir()] == [
+        ("t.xlsx", "old")
+    ]
 
 
 @pytest.mark.parametrize(

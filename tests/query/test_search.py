@@ -30,7 +30,9 @@ def test_every_reference_case_gives_cqps_hits(workspace, sotu, data, monkeypatch
     monkeypatch.setattr(stored, "SMALLEST_INDEXED", 0 if indexed else 10**9)
     corpus = stored.StoredCorpus(workspace.folder.file("corpus", "sotu"))
     assert (corpus.size, corpus.documents.height) == (2_234_394, 249)
-    for case in map(json.loads, (data / "reference" / "cql-sotu.jsonl").read_text().splitlines()):
+    for case in map(
+        json.loads, (data / "reference" / "cql-sotu.jsonl").read_text("utf-8").splitlines()
+    ):
         lines = "".join(
             f"{a},{b}\n" for a, b in spans(find(corpus, case["query"], case["strategy"]))
         )

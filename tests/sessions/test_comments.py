@@ -56,21 +56,21 @@ def path(workspace):
 
 
 def assert_each_once(path, comments):
-    text = path.read_text()
+    text = path.read_text("utf-8")
     assert [text.count(comment) for comment in comments] == [1] * len(comments), text
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_comments_stay_where_they_are(workspace, path, tmp_path, newline):
-    path.write_text(BY_HAND, newline=newline)
+    path.write_text(BY_HAND, "utf-8", newline=newline)
     workspace.sql("SELECT '# text'", session="s")
     workspace.session_run("s")
     workspace.session_edit("s", "rates", set="periods=100", note="New")
     workspace.session_edit("s", "hits", rename="all")
     workspace.session_run("s", update=True)
     assert_each_once(path, [*COMMENTS, "# no comment", "# text"])
-    assert '# by half century\nperiods = "100"  # or 25?' in path.read_text()
-    assert '# The first step\n[[steps]]\nname = "all"  # it' in path.read_text()
+    assert '# by half century\nperiods = "100"  # or 25?' in path.read_text("utf-8")
+    assert '# The first step\n[[steps]]\nname = "all"  # it' in path.read_text("utf-8")
     assert workspace.session_show("s").table["state"].to_list() == ["current"] * 3
 
     workspace.session_export("s", output=tmp_path / "copy.toml")
@@ -82,12 +82,12 @@ def test_comments_stay_where_they_are(workspace, path, tmp_path, newline):
 
 
 def test_comments_outlast_their_parameter_and_go_with_their_step(workspace, path):
-    path.write_text(BY_HAND)
+    path.write_text(BY_HAND, "utf-8")
     workspace.frequency("c", '"go"', session="s", step="rates")
     assert_each_once(path, COMMENTS)
     workspace.session_remove("s", "hits")
     assert_each_once(path, [*COMMENTS[:2], *COMMENTS[5:]])
-    assert "# The first step" not in path.read_text()
+    assert "# The first step" not in path.read_text("utf-8")
 
 
 def test_steps_in_an_inline_list_keep_their_comments(workspace, path):
@@ -99,13 +99,13 @@ def test_steps_in_an_inline_list_keep_their_comments(workspace, path):
 def test_comments_on_any_lines_change_nothing_else(workspace, path):
     workspace.search("c", '"to" @[]', session="s", step="hits")
     workspace.frequency("c", variant={"a": '"go"', "b": '"be"'}, session="s")
-    lines, random = path.read_text().splitlines(), Random(1)
+    lines, random = path.read_text("utf-8").splitlines(), Random(1)
 
     def edited(lines):
-        path.write_text("\n".join(lines))
+        path.write_text("\n".join(lines), "utf-8")
         workspace.session_edit("s", "hits", rename="all", set="sort=R1", note="One\ntwo")
         workspace.session_edit("s", "frequency", set=["variant=a=x", "variant=b=y"])
-        return tomllib.loads(path.read_text())
+        return tomllib.loads(path.read_text("utf-8"))
 
     expected = edited(lines)
     for _ in range(15):

@@ -71,7 +71,7 @@ def test_the_methods_paragraph_states_the_design(workspace, corpus, tmp_path):
     corpus.keywords(where="year < 1912", session="s")
     corpus.keywords(where="year < 1912", unit="document", hold="none", session="s")
     workspace.session_report("s", output=tmp_path / "report.md")
-    text = (tmp_path / "report.md").read_text()
+    text = (tmp_path / "report.md").read_text("utf-8")
     assert "In section 1, tests and intervals took all texts" in text
     assert "one author together as one independent observation. The mix of genre was held" in text
     assert "took each document as one independent observation. No property of the" in text

@@ -34,7 +34,7 @@ def states(workspace):
 
 
 def test_a_step_records_all_that_it_takes_to_repeat_it(study):
-    step = tomllib.loads((study.folder.path / "sessions" / "s.toml").read_text())["steps"][1]
+    step = tomllib.loads((study.folder.path / "sessions" / "s.toml").read_text("utf-8"))["steps"][1]
     assert {"seed": 1, "strategy": "standard", "resamples": 100}.items() <= step[
         "parameters"
     ].items()
@@ -132,7 +132,8 @@ def test_an_export_has_the_codings_and_no_text(workspace, tmp_path):
     )
     workspace.session_export("s", output=tmp_path / "shared.toml")
     assert not any(
-        word in (tmp_path / "shared.toml").read_text() for word in ("secret", "whisper", "murmur")
+        word in (tmp_path / "shared.toml").read_text("utf-8")
+        for word in ("secret", "whisper", "murmur")
     )
     other = Workspace(tmp_path / "other")
     add_corpus(other, "c", documents)
@@ -168,17 +169,17 @@ def test_a_strangers_session_is_only_data(cli, study, tmp_path, step):
     file = tmp_path / "private.csv"
     file.write_text("year,value\n1,1\n2,2\n")
     (study.folder.path / "sessions" / "theirs.toml").write_text(
-        '[[steps]]\nname = "a"\n' + step.format(file=file)
+        '[[steps]]\nname = "a"\n' + step.format(file=file.as_posix()), "utf-8"
     )
     printed = cli("session", "run", "theirs")
     assert (printed.status, "failed" in printed.out) == (1, True)
-    assert file.read_text() == "year,value\n1,1\n2,2\n"
+    assert file.read_text("utf-8") == "year,value\n1,1\n2,2\n"
     assert states(study)
 
 
 def test_any_session_file_runs_or_gets_a_clear_error(cli, study):
     path = study.folder.path / "sessions" / "s.toml"
-    lines, random, statuses = path.read_text().splitlines(), Random(2), set()
+    lines, random, statuses = path.read_text("utf-8").splitlines(), Random(2), set()
     values = [
         "-1",
         "1e400",
@@ -199,7 +200,7 @@ def test_any_session_file_runs_or_gets_a_clear_error(cli, study):
         changed[at] = random.choice(
             ["", lines[at - 3], *(f"{lines[at].split('=')[0]}= {value}" for value in values)]
         )
-        path.write_text("\n".join(changed))
+        path.write_text("\n".join(changed), "utf-8")
         statuses |= {cli("session", action, "s").status for action in ("show", "run")}
     assert statuses == {0, 1}
 

@@ -80,9 +80,9 @@ def test_the_users_own_table_is_never_replaced(exported, elsewhere):
     ],
 )
 def test_a_saved_query_from_a_file_can_only_select(exported, elsewhere, tmp_path, statement):
-    session = tomllib.loads(exported.read_text())
+    session = tomllib.loads(exported.read_text("utf-8"))
     session["queries"][1]["statement"] = statement.format(file=tmp_path / "private.csv")
-    exported.write_text(tomli_w.dumps(session))
+    exported.write_text(tomli_w.dumps(session), "utf-8")
     with pytest.raises(WorkbenchError, match="cannot hold the saved query 'listed'"):
         elsewhere.session_import(exported)
     assert not elsewhere.folder.notes.contents().tables
@@ -91,7 +91,7 @@ def test_a_saved_query_from_a_file_can_only_select(exported, elsewhere, tmp_path
 
 @pytest.mark.parametrize("parquet", ["", "not base64 é", "UEFSMQ=="])
 def test_a_damaged_table_is_named(exported, elsewhere, parquet):
-    session = tomllib.loads(exported.read_text())
+    session = tomllib.loads(exported.read_text("utf-8"))
     session["tables"][1]["parquet"] = parquet
     exported.write_text(tomli_w.dumps(session), encoding="utf-8")
     with pytest.raises(WorkbenchError, match="'places' in the session is damaged"):
@@ -100,7 +100,7 @@ def test_a_damaged_table_is_named(exported, elsewhere, parquet):
 
 @pytest.mark.parametrize("text", ["", "\n# to do\n", 'format = 1\ntitle = "T"', "steps = []"])
 def test_a_file_without_steps_is_refused(workspace, tmp_path, text):
-    (tmp_path / "empty.toml").write_text(text)
+    (tmp_path / "empty.toml").write_text(text, "utf-8")
     with pytest.raises(WorkbenchError, match="no steps"):
         workspace.session_import(tmp_path / "empty.toml")
     assert not len(workspace.session_list())

@@ -59,7 +59,7 @@ def test_former_defaults_last_through_every_change(old, changed_default, tmp_pat
     assert settings(old) == ("word", "thing")
     assert "--attribute word" in old.session_show("study").table["command"][1]
     old.session_report("study", output=tmp_path / "report.md")
-    assert "sort = thing" in (tmp_path / "report.md").read_text()
+    assert "sort = thing" in (tmp_path / "report.md").read_text("utf-8")
 
     old.session_export("study", output=tmp_path / "copy.toml")
     old.session_import(tmp_path / "copy.toml")
@@ -86,7 +86,7 @@ def test_a_former_default_can_be_given_up_and_new_steps_never_get_it(old, change
 
 def test_a_step_that_was_edited_stays_so(old, changed_default):
     path = old.folder.path / "sessions" / "study.toml"
-    path.write_text(path.read_text().replace('context = "10"', 'context = "3"'))
+    path.write_text(path.read_text("utf-8").replace('context = "10"', 'context = "3"'), "utf-8")
     assert states(old) == ["edited", "stale", "current"]
 
 
@@ -106,8 +106,8 @@ def test_a_former_setting_that_a_step_has_no_use_for_is_left_out(old, monkeypatc
     monkeypatch.setattr(declared, "former_defaults", {"where": "true", "stages": 2})
     old.periodize(series=pl.DataFrame({"year": [1, 2, 3], "value": [1, 2, 9]}), session="series")
     path = old.folder.path / "sessions" / "series.toml"
-    text = path.read_text().replace("format = 2", "format = 1")
-    path.write_text(text.replace(study_module.VERSION, "0.1.0"))
+    text = path.read_text("utf-8").replace("format = 2", "format = 1")
+    path.write_text(text.replace(study_module.VERSION, "0.1.0"), "utf-8")
     parameters = old.step("series", "periodize").provenance.parameters
     assert (parameters.get("where"), parameters["stages"]) == (None, 2)
 
@@ -126,7 +126,7 @@ def test_an_old_file_changes_only_when_it_is_edited(old):
     old.session_run("study")
     assert path.read_bytes() == before
     old.session_edit("study", "hits", note="Mine")
-    assert tomllib.loads(path.read_text())["format"] == 2
+    assert tomllib.loads(path.read_text("utf-8"))["format"] == 2
     assert states(old) == ["current"] * 3
 
 
@@ -181,9 +181,9 @@ def test_conditions_on_numbers_that_were_stored_as_text_still_hold(old, tmp_path
 def test_a_table_that_a_later_version_adds_is_no_difference(old, version, verdict):
     old.search("tiny", 'thing:"car"', session="new")
     path = old.folder.path / "sessions" / "new.toml"
-    session = tomllib.loads(path.read_text())
+    session = tomllib.loads(path.read_text("utf-8"))
     recorded = session["steps"][0]["result"]
     del recorded["tables"]["fillers"]
     recorded["version"] = version
-    path.write_text(tomli_w.dumps(session))
+    path.write_text(tomli_w.dumps(session), "utf-8")
     assert old.session_run("new").table["result"].to_list() == [verdict]

@@ -225,7 +225,7 @@ def test_check_finds_damage_that_left_the_seal_whole(workspace):
     overwrite(path)
     status = path.stat()  # as if the disk itself had changed the bytes
     seal = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-    path.with_suffix(".seal").write_text(seal)
+    path.with_suffix(".seal").write_text(seal, "utf-8")
     checked = workspace.check()
     assert checked.failure is None
     assert "1 damaged file" in checked.table["detail"][0]

@@ -1,3 +1,5 @@
+import sys
+
 import polars as pl
 import pytest
 
@@ -137,7 +139,7 @@ def test_what_sql_may_not_do(workspace, corpus, tmp_path, sql, session):
         workspace.sql(
             sql.format(corpus=path, folder=workspace.folder.path, outside=outside), session=session
         )
-    assert (path.read_bytes(), outside.read_text()) == (before, "a\nsecret\n")
+    assert (path.read_bytes(), outside.read_text("utf-8")) == (before, "a\nsecret\n")
 
 
 @pytest.mark.parametrize("option", ["where", "keep"])
@@ -154,7 +156,7 @@ def test_filters_cannot_use_files(corpus, tmp_path, option, condition):
     outside.write_text("a\nsecret\n")
     with pytest.raises(WorkbenchError, match="session or a filter"):
         corpus.search("[]", **{option: condition.format(outside=outside)})
-    assert outside.read_text() == "a\nsecret\n"
+    assert outside.read_text("utf-8") == "a\nsecret\n"
 
 
 def test_python_variables_are_not_tables(workspace):
@@ -163,6 +165,7 @@ def test_python_variables_are_not_tables(workspace):
         workspace.sql("FROM frame")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not look up the user in ~user")
 def test_a_copy_to_an_unknown_home_is_refused_clearly(workspace):
     with pytest.raises(WorkbenchError, match="full path"):
         workspace.sql("COPY (SELECT 1) TO '~no_such_user.csv'")

@@ -70,6 +70,14 @@ def start(workspace, kind, source, first, limit=0):
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
+def is_deleted(path):
+    try:
+        path.stat()
+    except (FileNotFoundError, PermissionError):
+        return True
+    return False
+
+
 def assert_whole(folder, done):
     workspace = Workspace(folder)
     checked = workspace.check()
@@ -79,7 +87,9 @@ def assert_whole(folder, done):
     )
     assert set(workspace.sql("SELECT cpos FROM codings.mine")["cpos"]) >= {0, *done["code"]}
     assert set(workspace.session_show("s").table["step"]) >= {f"n{n}" for n in (0, *done["step"])}
-    assert not [path for path in folder.rglob("*.partial*") if "cache" not in path.parts]
+    # On Windows, a deleted file keeps its name while this process still has it open.
+    leftovers = [path for path in folder.rglob("*.partial*") if not is_deleted(path)]
+    assert not [path for path in leftovers if "cache" not in path.parts]
 
 
 def test_writers_that_are_killed_side_by_side_leave_all_whole(workspace, source):
@@ -172,6 +182,6 @@ def test_the_workspace_of_every_released_format_opens_whole(tmp_path, archive):
     workspace = Workspace(tmp_path / "old")
     assert set(workspace.check().table["state"]) == {"ok"}
     assert workspace.session_run("study").failure is None
-    for query, rows in json.loads((tmp_path / "old" / "contents.json").read_text()).items():
+    for query, rows in json.loads((tmp_path / "old" / "contents.json").read_text("utf-8")).items():
         assert workspace.sql(query).rows() == list(map(tuple, rows))
     assert len(workspace.vectors_neighbours("words", "ship"))

@@ -117,4 +117,4 @@ async def using(workspace, size=(80, 24)):
         await user.settle()
         yield user
     log = workspace.folder.path / "errors.log"
-    assert not log.exists(), log.read_text()
+    assert not log.exists(), log.read_text("utf-8")

@@ -34,7 +34,7 @@ def test_tables_figures_and_the_workspace_option(cli, workspace, demo, tmp_path,
     files = ("-o", tmp_path / "stages.csv", "--plot", tmp_path / "vnc.svg")
     assert cli("periodize", "sotu", PASSIVE, "--table", "stages", *files, *where).out == ""
     assert pl.read_csv(tmp_path / "stages.csv").columns[:3] == ["first", "last", "support"]
-    assert "stage means" in (tmp_path / "vnc.svg").read_text()
+    assert "stage means" in (tmp_path / "vnc.svg").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

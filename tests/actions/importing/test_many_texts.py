@@ -21,7 +21,7 @@ def test_a_short_sheet_corrects_a_large_corpus_and_the_report_stays(workspace, t
     (tmp_path / "texts").mkdir()
     (tmp_path / "texts" / "README").write_text("About these texts")
     texts = (f'<text id="t{n}" date="1800">\n{TEXT}</text>\n' for n in range(10_000))
-    (tmp_path / "texts" / "all.vrt").write_text("".join(texts))
+    (tmp_path / "texts" / "all.vrt").write_text("".join(texts), "utf-8")
     assert (
         workspace.import_corpus("c", str(tmp_path / "texts" / "*")).table["documents"][0] == 10_000
     )
@@ -46,7 +46,7 @@ def test_one_zip_file_a_text_needs_few_open_files(workspace, tmp_path):
 
 
 def test_our_own_csv_of_tokens_imports_unchanged(workspace, tmp_path):
-    (tmp_path / "t.vrt").write_text(TEXT)
+    (tmp_path / "t.vrt").write_text(TEXT, "utf-8")
     workspace.import_corpus("c", tmp_path / "t.vrt")
     workspace.run("sql", "SELECT document, sentence, word, pos FROM c.tokens").save(
         tmp_path / "t.csv"

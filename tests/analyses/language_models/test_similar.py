@@ -76,7 +76,7 @@ class Watched(Task):
 
 
 def test_the_command_ranks_as_sentence_transformers_does(cli, corpus, tmp_path):
-    (tmp_path / "examples.txt").write_text("\n\n".join(EXAMPLES))
+    (tmp_path / "examples.txt").write_text("\n\n".join(EXAMPLES), "utf-8")
     table = cli("similar", "c", "--examples", tmp_path / "examples.txt").table
     assert table.columns[:4] == ["document", "year", "text", "similarity"]
     assert_ranked(table, EXAMPLES, TEXTS)
@@ -229,7 +229,7 @@ def test_a_session_never_connects_to_a_scheduler(workspace, corpus, monkeypatch)
     corpus.similar(examples=EXAMPLES)
     monkeypatch.setattr(embedding, "in_workers", None)
     corpus.similar(**options)
-    assert "scheduler" not in (workspace.folder.path / "sessions" / "s.toml").read_text()
+    assert "scheduler" not in (workspace.folder.path / "sessions" / "s.toml").read_text("utf-8")
 
 
 def test_a_corpus_of_bare_words_without_dates(workspace):

@@ -100,14 +100,14 @@ def test_columns_names_a_sheet_that_has_no_header(workspace):
 
 def test_the_day_of_the_download_dates_no_line(workspace, tmp_path):
     for name in ("concordance_20240105.csv", "concordance_20250105.csv"):
-        (tmp_path / name).write_text(f"left,hit,right\nwe,went,{name}\n")
+        (tmp_path / name).write_text(f"left,hit,right\nwe,went,{name}\n", "utf-8")
     workspace.import_corpus("c", list(map(str, tmp_path.glob("*.csv"))), model="none")
     assert hits(workspace)["year"].to_list() == [None, None]
 
 
 def test_downloads_are_joined_and_their_overlap_counts_once(workspace, tmp_path):
-    (tmp_path / "1.csv").write_text(sheet([*LINES[:2], LINES[1]]))
-    (tmp_path / "2.csv").write_text(sheet(LINES[1:]))
+    (tmp_path / "1.csv").write_text(sheet([*LINES[:2], LINES[1]]), "utf-8")
+    (tmp_path / "2.csv").write_text(sheet(LINES[1:]), "utf-8")
     result = workspace.import_corpus("c", [f"{tmp_path}/1.csv", f"{tmp_path}/2.csv"])
     assert hits(workspace)["text"].to_list() == [*HITS[:3], *HITS[2:]]
     assert result["report"].rows() == [
@@ -118,8 +118,8 @@ def test_downloads_are_joined_and_their_overlap_counts_once(workspace, tmp_path)
 
 
 def test_tagged_and_plain_downloads_are_annotated_alike(workspace, tmp_path):
-    (tmp_path / "1.csv").write_text(sheet(LINES[:2]))
-    (tmp_path / "2.csv").write_text(line_sheets.dwds(LINES[3:]))
+    (tmp_path / "1.csv").write_text(sheet(LINES[:2]), "utf-8")
+    (tmp_path / "2.csv").write_text(line_sheets.dwds(LINES[3:]), "utf-8")
     workspace.import_corpus("c", [f"{tmp_path}/1.csv", f"{tmp_path}/2.csv"], model="none")
     assert hits(workspace)["text"].to_list() == [HITS[0], *HITS[2:]]
 

@@ -103,7 +103,7 @@ def test_a_session_holds_the_definitions(workspace, trees, tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     (tmp_path / "verbs.def").write_text("finite: VB[PD]|DO[PD]\n")
     query = "node: IP*\ndefine: verbs.def\nquery: (IP* iDoms finite)\n"
-    (tmp_path / "verbs.q").write_text(query)
+    (tmp_path / "verbs.q").write_text(query, "utf-8")
     assert len(trees.search(query, session="s", step="typed")) == 5
     assert len(trees.search(query_file="verbs.q", session="s", step="file")) == 5
     (tmp_path / "verbs.def").unlink()
@@ -126,7 +126,7 @@ def test_hits_export_as_trees_that_can_be_searched_again(workspace, trees, tmp_p
     table = again.search("node: IP* coding_query: 3: { y: (CODING* column 1 do) }").table
     assert table.select("column_1", "column_2", "column_3").rows() == [("do", "1", "y")] * 2
     trees.search('"go"').save(tmp_path / "go.psd")
-    assert (tmp_path / "go.psd").read_text().split() == SAGA.split("\n\n")[1].split()
+    assert (tmp_path / "go.psd").read_text("utf-8").split() == SAGA.split("\n\n")[1].split()
 
 
 def test_the_figure_marks_the_matched_nodes(trees, tmp_path):

@@ -55,7 +55,7 @@ def working_in(folder):
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
             if (process / "cwd").readlink().is_relative_to(folder):
-                names.append((process / "comm").read_text().strip())
+                names.append((process / "comm").read_text("utf-8").strip())
     return names
 
 
@@ -139,7 +139,7 @@ def test_a_killed_parent_leaves_no_orphan(engine, fit, scratch):
 def test_a_failure_inside_stan_is_an_error_of_ours(engine):
     with pytest.raises(WorkbenchError, match="Stan failed"):
         sampler.sample(
-            engine, PROGRAM.read_text(), [sampler.Job({}, ["slope"])], 1, sampler.Effort()
+            engine, PROGRAM.read_text("utf-8"), [sampler.Job({}, ["slope"])], 1, sampler.Effort()
         )
 
 

@@ -1,3 +1,3 @@
 """The product's version, which sessions and stored files record."""
 
-VERSION = "0.2.0.dev0"
+VERSION = "0.2.0"

@@ -45,3 +45,9 @@ def test_numbers(text):
 def test_doubtful_numbers(text, reason):
     with pytest.raises(WorkbenchError, match=reason):
         read_numbers(pl.Series("n", [text], pl.String))
+
+
+@pytest.mark.parametrize("row", [("1590:3", "1"), ("1590:3", "fond"), ("1850 12", "2")])
+def test_a_cell_that_starts_with_a_year_is_not_taken_for_a_typed_size(tmp_path, row):
+    (path := tmp_path / "s.csv").write_text(f"hit,sense\n{','.join(row)}\n")
+    assert read_sheet(path, {"hit"}).frame.rows() == [row]

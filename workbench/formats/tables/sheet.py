@@ -62,7 +62,7 @@ def read_sheet(path: Path, expected: Collection[str] = (), encoding: str = "utf-
     rows = (
         workbook_rows(path, path)
         if suffix in WORKBOOKS
-        else _text_rows(path, read_text(path, encoding))
+        else _text_rows(path, read_text(path, encoding), expected)
     )
     if not rows:
         raise FileError(path, None, "it is empty.")
@@ -123,13 +123,14 @@ def _typed_rows(text: str) -> list[Row]:
 def pasted_sheet(text: str, expected: Collection[str]) -> Sheet:
     """A table that was typed or pasted, and is in no file."""
     label = "The pasted table"
-    if not (rows := _text_rows(label, text)):
+    if not (rows := _text_rows(label, text, expected)):
         raise FileError(label, None, "it is empty.")
     return sheet_of(label, rows, expected)
 
 
-def _text_rows(path: object, text: str) -> list[Row]:
-    if typed := _typed_rows(text[:_OPENING]) and _typed_rows(text):
+def _text_rows(path: object, text: str, expected: Collection[str]) -> list[Row]:
+    # Only sizes are typed as a list. In another table, `1590:3,1` is a hit and its code.
+    if "size" in expected and (typed := _typed_rows(text[:_OPENING]) and _typed_rows(text)):
         return typed
     rows = delimited_rows(path, io.StringIO(text, newline=""), separator_of(text[:_OPENING]))
     return [(line, [unguarded(cell) for cell in row]) for line, row in rows]

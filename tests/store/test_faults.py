@@ -1,5 +1,6 @@
 """Killed processes, full disks, damaged files, and files from other releases."""
 
+import gc
 import json
 import os
 import subprocess
@@ -44,6 +45,7 @@ KINDS = ("import", "model", "code", "step")
 
 @pytest.fixture
 def source(workspace, tmp_path):
+    workspace = Workspace(workspace.folder.path)  # so that the test's own has no file open
     path = tmp_path / "texts.parquet"
     pl.scan_parquet(ROOT / "fixtures" / "demo" / "sotu.parquet").filter(
         pl.col("year") < 1806
@@ -70,15 +72,8 @@ def start(workspace, kind, source, first, limit=0):
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
-def is_deleted(path):
-    try:
-        path.stat()
-    except (FileNotFoundError, PermissionError):
-        return True
-    return False
-
-
 def assert_whole(folder, done):
+    gc.collect()  # on Windows, a deleted file stays until an earlier Workspace lets go of it
     workspace = Workspace(folder)
     checked = workspace.check()
     assert checked.table["state"].to_list() == ["ok"] * 5, checked.table["detail"].to_list()
@@ -87,9 +82,7 @@ def assert_whole(folder, done):
     )
     assert set(workspace.sql("SELECT cpos FROM codings.mine")["cpos"]) >= {0, *done["code"]}
     assert set(workspace.session_show("s").table["step"]) >= {f"n{n}" for n in (0, *done["step"])}
-    # On Windows, a deleted file keeps its name while this process still has it open.
-    leftovers = [path for path in folder.rglob("*.partial*") if not is_deleted(path)]
-    assert not [path for path in leftovers if "cache" not in path.parts]
+    assert not [path for path in folder.rglob("*.partial*") if "cache" not in path.parts]
 
 
 def test_writers_that_are_killed_side_by_side_leave_all_whole(workspace, source):

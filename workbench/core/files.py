@@ -18,8 +18,11 @@ _PATIENCE = 2  # seconds
 
 
 def user_path(name: str | os.PathLike[str]) -> Path:
-    """A path in which ~ is the home folder. `Path.expanduser` would fail on ~hits.csv."""
-    return Path(os.path.expanduser(name))  # noqa: PTH111
+    """A path in which ~ is the home folder. In ~hits.csv it is part of the file's name."""
+    path = Path(name)
+    if len(path.parts) == 1 and path.name != "~":
+        return path
+    return Path(os.path.expanduser(path))  # noqa: PTH111  # `Path.expanduser` fails on ~nobody/a
 
 
 def _hidden_beside(target: Path, ending: str) -> Path:

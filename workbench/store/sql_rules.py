@@ -86,10 +86,13 @@ def _check_target(literal: str, workspace: Path) -> None:
     found = re.fullmatch(r"'((?:[^']|'')*)'", literal)
     if not found or found[1].lower().startswith("file:"):
         raise WorkbenchError("COPY needs a plain file name in single quotes after TO.")
+    unclear = WorkbenchError(f"COPY cannot tell where {literal} is. Give its full path.")
+    if re.match(r"~[^/\\]", found[1]):  # DuckDB and Python read ~user differently
+        raise unclear
     try:
         target = Path(found[1].replace("''", "'")).expanduser().resolve()
-    except RuntimeError:  # an unknown ~user, or a loop of links
-        raise WorkbenchError(f"COPY cannot tell where {literal} is. Give its full path.") from None
+    except RuntimeError:  # a loop of links
+        raise unclear from None
     owned = any(target.is_relative_to(workspace / folder) for folder in _OWN_FOLDERS)
     if owned or ".duckdb" in target.name.lower() or workspace.is_relative_to(target):
         raise WorkbenchError(f"COPY may not write to {target}: it could overwrite stored work.")

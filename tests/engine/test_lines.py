@@ -1,5 +1,7 @@
 """Analyses of concordance lines take their rates from the user's sizes, never from the lines."""
 
+from importlib.util import find_spec
+
 import numpy as np
 import polars as pl
 import pytest
@@ -136,7 +138,10 @@ def test_what_needs_whole_texts_says_so(workspace):
             options = {
                 n: value for n, value in options.items() if n != "model" or "build" in command.name
             }
-            with pytest.raises(WorkbenchError, match="needs whole texts"):
+            reason = "needs whole texts"
+            if command.name in ("probe", "similar") and not find_spec("sentence_transformers"):
+                reason = "need the extra"
+            with pytest.raises(WorkbenchError, match=reason):
                 getattr(workspace, command.python_name)(corpus="c", **options)
     for attempt in (
         lambda: workspace.frequency("c", "'house'"),

@@ -111,7 +111,7 @@ def test_a_select_narrows_the_sizes(workspace, corpus, select):
         {"query": '[word="go" | text_genre="news"]'},
         {"query": '[word="go" & text_genre="news"] | [word="be" & text_genre="play"]'},
         {"query": 'a:"to"? "go" :: !(a.text_genre = "news")'},
-        {"query": "[word = text_genre]"},
+        {"query": "[word = _.text_genre]"},
         {"query": HIT, "keep": "verb = 'go' OR genre = 'news'"},
     ],
 )

@@ -1,5 +1,3 @@
-import sys
-
 import polars as pl
 import pytest
 
@@ -165,7 +163,6 @@ def test_python_variables_are_not_tables(workspace):
         workspace.sql("FROM frame")
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not look up the user in ~user")
 def test_a_copy_to_an_unknown_home_is_refused_clearly(workspace):
     with pytest.raises(WorkbenchError, match="full path"):
         workspace.sql("COPY (SELECT 1) TO '~no_such_user.csv'")

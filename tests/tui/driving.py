@@ -15,6 +15,8 @@ from workbench.tui.app import WorkbenchApp
 SNAPSHOTS = Path(__file__).parent / "snapshots"
 # Seconds. An event loop can swallow the exception by which pytest ends a test that hangs.
 PATIENCE = 240
+# A pause that is shorter than a tick of the clock is none. Windows' clock ticks every 16 ms.
+TICK = max(0.01, 2 * time.get_clock_info("monotonic").resolution)
 
 
 def driven(test):
@@ -33,7 +35,7 @@ class User:
         quiet, deadline = 0, time.monotonic() + PATIENCE
         while quiet < 2:
             assert time.monotonic() < deadline, f"jobs do not end: {self.app.state.jobs.running}"
-            await self.pilot.pause(0.01)
+            await self.pilot.pause(TICK)
             quiet = 0 if self.app.state.jobs.running else quiet + 1
 
     async def press(self, *keys):

@@ -1,3 +1,4 @@
+import sys
 import threading
 
 import polars as pl
@@ -5,7 +6,7 @@ import pytest
 from rich.cells import cell_len
 
 from tests.corpora import PASSIVE, add_corpus
-from tests.tui.driving import driven, using
+from tests.tui.driving import TICK, driven, using
 from workbench.core.commands import commands
 from workbench.core.task import checkpoint
 from workbench.tui.messages import OpenForm
@@ -55,7 +56,8 @@ async def test_the_main_job(workspace, demo, size, tmp_path):
         )
         await user.snapshot("sql")
         await user.press("f5")
-        await user.snapshot("session")
+        if sys.platform != "win32":  # where the step's command has other quotes
+            await user.snapshot("session")
     assert (tmp_path / "vnc.png").stat().st_size > 10_000
     table = workspace.session_run("study", fresh=True).table
     assert table["step"].to_list() == ["search", "frequency", "periodize", "collexemes", "sql"]
@@ -270,6 +272,7 @@ async def test_keys_work_while_an_analysis_runs_and_it_can_be_cancelled(
         await user.search('"go"')
         await user.press("a", "enter")
         await user.pilot.press("enter", "escape", "down")
+        await user.pilot.pause(TICK)
         assert "2 of 2 hits" in user.screen
         await user.press("ctrl+c")
         assert stopped.wait(5)

@@ -61,7 +61,7 @@ def _check_for_lost_quotes(context: Context, corpus: StoredCorpus, text: str) ->
         is_attribute = bool(token_attribute(corpus, right.name))
         if sys.platform == "win32":
             advice += " PowerShell removes double quotes from a query, and keeps single ones."
-            if is_attribute:
+            if is_attribute or "_" in right.name:
                 advice += f" To compare two attributes, write [{written}_.{right.name}]."
             raise QueryError(advice, right.column)
         if not is_attribute and "_" not in right.name:  # text_year is a field

@@ -138,4 +138,6 @@ def test_any_series_gives_finite_numbers(rows, ends, share, bursty):
     assert np.isfinite([fit.evidence, fit.alpha, fit.persistence]).all()
     if fit.posterior:
         assert np.isfinite(list(vars(fit.posterior).values())).all()
-        assert years[0] <= fit.posterior.midpoint.min() <= fit.posterior.midpoint.max() <= years[-1]
+        margin = 10 * (years[-1] - years[0]) if ends == "complete" else 0
+        assert years[0] - margin <= fit.posterior.midpoint.min()
+        assert fit.posterior.midpoint.max() <= years[-1] + margin

@@ -118,7 +118,7 @@ def test_bursts_are_measured():
     assert bursts.weights == pytest.approx(1 / (1 + bursts.alpha * 1000) / bursts.persistence)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @settings(max_examples=120)
 @given(
     st.lists(

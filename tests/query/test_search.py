@@ -98,7 +98,7 @@ def small(workspace):
         ('[feats contains "Case=Nom"]', ["She"]),
         ('[feats matches "Number=.*"]', ["Zoë", "café"]),
         ('[word != lemma & pos="V.*"]', ["gave", "Give"]),
-        ("[word != lemma %c & strlen(word) = 4]", ["gave"]),
+        ("[word != _.lemma %c & strlen(word) = 4]", ["gave"]),
         ('a:"Give" []* [lemma = a.lemma]', []),
         ('a:"gave" []* [lemma = a.lemma] :: distance(matchend, a) = 5', ["gave Zoë a café . Give"]),
         ('[lemma="give" & _.text_genre="novel"]', ["give"]),

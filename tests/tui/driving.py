@@ -36,7 +36,10 @@ class User:
         while quiet < 2:
             assert time.monotonic() < deadline, f"jobs do not end: {self.app.state.jobs.running}"
             await self.pilot.pause(TICK)
-            quiet = 0 if self.app.state.jobs.running else quiet + 1
+            # On a busy machine, a key may still be on its way up through the widgets.
+            nodes = [self.app, *self.app.screen.walk_children(with_self=True)]
+            is_busy = self.app.state.jobs.running or any(node.message_queue_size for node in nodes)
+            quiet = 0 if is_busy else quiet + 1
 
     async def press(self, *keys):
         for key in keys:

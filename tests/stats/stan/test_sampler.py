@@ -89,7 +89,7 @@ def cancel_when(condition, work):
         asyncio.run(session())
 
 
-def test_draws_repeat_with_their_seed_and_nothing_is_printed_or_left(engine, fit, scratch, capfd):
+def test_draws_repeat_with_their_seed_and_nothing_is_printed_or_left(engine, fit, capfd, scratch):
     one, again, other = (sample_curves(engine, [fit], n)[0].posterior.midpoint for n in (1, 1, 2))
     assert (one == again).all()
     assert (one != other).any()

@@ -93,7 +93,7 @@ class PagedView(ScrollView, can_focus=True):
         self.move_to(row % max(self.length, 1))
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self.move_to, self.row)
+        self.call_after_refresh(lambda: self.move_to(self.row))  # the row may change until then
 
     async def on_click(self, event: events.Click) -> None:
         if event.y > 0:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from rich.cells import cell_len
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -204,7 +205,7 @@ class ResultScreen(Screen[None]):
         notes.sort(key=lambda note: STANDS_FOR in note)  # it is long, and only two lines are shown
         self._notes.say(" ".join(notes), self._analysis)
         rankings, self._turned = self.result.find().rankings.get(self._table), None
-        if rankings and is_wider_than(rows.frame(), self.app.size.width - _TABLE_EDGES):
+        if rankings and is_wider_than(rows.frame(), self.app.size.width - _TABLE_EDGES, cell_len):
             self._turned = TurnedTable.of(rows.frame(), rankings)
         if isinstance(rows, Concordance):
             self.lines.values = {"corpus": rows.hits.corpus.name, "query": f"{STEP}lines"}

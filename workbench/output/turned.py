@@ -3,19 +3,19 @@
 A narrow screen or a page then shows the top of every ranking, and not the whole of the first few.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import polars as pl
-from rich.cells import cell_len
 
 from workbench.core.finding import Rankings
 from workbench.output.reading import GAP
 
 
-def is_wider_than(table: pl.DataFrame, room: int) -> bool:
+def is_wider_than(table: pl.DataFrame, room: int, width_of: Callable[[str], int] = len) -> bool:
     widths = [
-        max(cell_len(str(cell or "")) for cell in [column.name, *column])
+        max(width_of(str(cell or "")) for cell in [column.name, *column])
         for column in table.get_columns()
     ]
     return sum(widths) + GAP * (len(widths) - 1) > room

@@ -14,10 +14,12 @@ import polars as pl
 import pytest
 
 from tests.corpora import ROOT
+from tests.wine import UNDER_WINE
 from workbench import WorkbenchError, Workspace
 from workbench.core.files import replacing
 
-KILLS = 200 if os.environ.get("CI") else 24
+# Under Wine, each process takes seconds to start.
+KILLS = 200 if os.environ.get("CI") and not UNDER_WINE else 24
 # Each kind of work, again and again. A line is printed for what the user would see as done.
 WORKER = """
 import itertools, sys

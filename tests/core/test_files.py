@@ -7,7 +7,14 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from workbench.core.files import files_in, is_in_use, locked, remove_file, replacing
+from workbench.core.files import (
+    clear_leftovers,
+    files_in,
+    is_in_use,
+    locked,
+    remove_file,
+    replacing,
+)
 
 
 class Killed(BaseException):
@@ -76,3 +83,12 @@ def test_a_file_is_in_use_while_another_process_has_it_attached(tmp_path, read_o
         other.communicate(b"\n")
     assert not is_in_use(path)
     assert not is_in_use(tmp_path / "absent")
+
+
+@pytest.mark.parametrize("ending", [".partial", ".partial.wal"])
+def test_a_leftover_is_cleared_also_without_its_main_file(target, ending):
+    leftover = target.with_name(f".{target.name}.0badf00d{ending}")
+    leftover.write_bytes(b"half")
+    assert clear_leftovers(target.parent) == 1
+    assert not leftover.exists()
+    assert target.read_bytes() == b"old"

@@ -1,6 +1,7 @@
 """Writing a file so that it is either whole or absent."""
 
 import os
+import re
 import secrets
 import shutil
 import sys
@@ -147,7 +148,7 @@ def locked(target: Path, seconds: float) -> Iterator[None]:
 def clear_leftovers(folder: Path) -> int:
     """Remove the partial files in a folder whose writers are gone. Returns how many there were."""
     cleared = 0
-    for leftover in list(folder.glob(f".*{PARTIAL}")):
+    for leftover in list(folder.glob(f".*{PARTIAL}*")):  # DuckDB adds .wal to the name
         # A writer that is still at work holds the lock.
         with suppress(WorkbenchError), locked(_target_of(leftover), 0):
             cleared += not leftover.exists()
@@ -155,7 +156,8 @@ def clear_leftovers(folder: Path) -> int:
 
 
 def _target_of(hidden: Path) -> Path:
-    return hidden.with_name(hidden.name[1:].rsplit(".", 2)[0])
+    name = re.sub(rf"\.\w+({re.escape(PARTIAL)}|{re.escape(_FORMER)})(\.\w+)?$", "", hidden.name)
+    return hidden.with_name(name[1:])
 
 
 def _clear_partials(target: Path) -> None:

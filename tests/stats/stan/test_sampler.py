@@ -43,7 +43,7 @@ def fit():
 @pytest.fixture
 def scratch(monkeypatch):
     """Stan's temporary folders go here. Its name is short, since sockets are made inside."""
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         monkeypatch.setattr(tempfile, "tempdir", name)
         monkeypatch.setenv("TMPDIR", name)
         yield Path(name)
@@ -90,11 +90,12 @@ def cancel_when(condition, work):
 
 
 def test_draws_repeat_with_their_seed_and_nothing_is_printed_or_left(engine, fit, capfd, scratch):
+    before = set(scratch.iterdir())  # on Windows, the files of capfd can be seen
     one, again, other = (sample_curves(engine, [fit], n)[0].posterior.midpoint for n in (1, 1, 2))
     assert (one == again).all()
     assert (one != other).any()
     assert capfd.readouterr() == ("", "")
-    assert not list(scratch.iterdir())
+    assert set(scratch.iterdir()) == before
 
 
 @on_linux

@@ -21,6 +21,7 @@ from workbench.store import corpus as stored
 from workbench.store.corpus import StoredCorpus
 
 SIZE = 3_000
+COMMON_VALUES = 12  # It shapes the files, so every process that writes them must have the same.
 not_on_windows = pytest.mark.skipif(
     sys.platform == "win32", reason="Windows lets nobody change or delete a mapped file"
 )
@@ -32,7 +33,7 @@ def _as_if_large(monkeypatch):
     monkeypatch.setattr(stored, "SMALLEST_INDEXED", 0)
     monkeypatch.setattr(sieves, "FEWEST_FOR_CLASSES", 0)
     monkeypatch.setattr(sieves, "_POSITIONS_FOR_A_CODE", 0)
-    monkeypatch.setattr(index, "COMMON_VALUES", 12)
+    monkeypatch.setattr(index, "COMMON_VALUES", COMMON_VALUES)
     monkeypatch.setattr(lexicon, "SMALLEST_CACHED", 0)
     monkeypatch.setattr(finders, "_COST_OF_A_SCAN", 1_000)
     monkeypatch.setattr(finders, "_COST_OF_A_COMPILED_SCAN", 1_000)
@@ -135,6 +136,18 @@ def test_damaged_files_change_no_result(workspace, damage, ending):
         DAMAGES[damage](path)
     for _ in range(2):
         assert_right(opened(workspace), tokens)
+
+
+def test_any_file_is_made_again_as_it_was_so_that_it_fits_the_others(workspace):
+    tokens = filled(workspace)
+    opened(workspace).fill_cache()
+    contents = {path: path.read_bytes() for path in cached_files(workspace)}
+    for path in contents:
+        gc.collect()  # so that nothing is mapped
+        path.unlink()
+        opened(workspace).fill_cache()
+        assert_right(opened(workspace), tokens)
+        assert {path: path.read_bytes() for path in cached_files(workspace)} == contents
 
 
 def test_the_files_of_another_corpus_or_another_array_are_not_used(workspace):
@@ -275,10 +288,11 @@ print(*sys.modules)
 
 
 # Makes the whole cache again and again, and prints a line after each round.
-FILLER = """import shutil, sys
+FILLER = f"""import shutil, sys
 from pathlib import Path
-from workbench.store import array_cache, corpus, lexicon
+from workbench.store import array_cache, corpus, index, lexicon
 array_cache.SMALLEST_MAPPED, corpus.SMALLEST_INDEXED, lexicon.SMALLEST_CACHED = 2_000, 0, 0
+index.COMMON_VALUES = {COMMON_VALUES}
 path, limit = Path(sys.argv[1]), int(sys.argv[2])
 if limit:
     import resource

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from scipy.stats import spearmanr
 
-from tests.benchmarks import meaning_gold
+from tests.benchmarks import meaning_gold, meaning_planted
 from tests.benchmarks.harness import NOVELS, Measure, seconds
 from workbench.core.task import CORES
 
@@ -33,6 +33,7 @@ TAKEOVERS = {
     "sea": "table",
 }
 SHUFFLES = 5
+GRADED_WORDS = 300
 
 
 def skip_grams(bench, middle):
@@ -117,11 +118,10 @@ def planted(bench):
 def shuffled(bench):
     corpus, stored = bench.corpus("eltec"), bench.workspace.folder.corpus("eltec")
     documents = stored.documents.with_columns(author=pl.col("document").str.split("_").list.last())
-    authors = documents.group_by("author").agg(pl.col("year").min()).sort("author")
     shares, correlations = [], []
     for seed in range(SHUFFLES):
-        years = pl.col("author").replace_strict(authors["author"], authors["year"].shuffle(seed))
-        stored.documents = documents.with_columns(year=years)  # only in this process's memory
+        # Only in this process's memory.
+        stored.documents = meaning_planted.authors_shuffled(documents, seed)
         table = corpus.meaning_change(periods=HALVES, unit="author").table
         shares.append(100 * table["significant"].mean())
         correlations.append(spearmanr(table["change"], table["early"] + table["late"]).statistic)
@@ -134,6 +134,26 @@ def shuffled(bench):
 def rho(corpus, gold, **options):
     table = corpus.meaning_change(words=list(gold), **options).table
     return spearmanr(table["change"], [gold[word] for word in table["word"]]).statistic
+
+
+def graded(bench):
+    corpora = {"the novels": (novels(bench, "novels", pl.col("lemma")), 1880, HALVES)}
+    if folder := os.environ.get("WORKBENCH_BENCH_LATINISE"):
+        corpora["LatinISE"] = meaning_gold.latinise(bench, folder)[0], 0, meaning_gold.LATIN_PERIODS
+    for name, (corpus, middle, periods) in corpora.items():
+        for is_shuffled in (False, True):
+            values = []
+            for kind in meaning_planted.KINDS:
+                tokens, shares = meaning_planted.graded(
+                    corpus, middle, kind, GRADED_WORDS, shuffled=is_shuffled
+                )
+                path = bench.folder / "graded.parquet"
+                tokens.write_parquet(path)
+                bench.workspace.import_corpus("graded", path, spelling="none", replace=True)
+                changed = bench.workspace.corpus("graded")
+                values.append(rho(changed, shares, periods=periods, unit="author", hold="none"))
+            dates = "authors shuffled in time" if is_shuffled else "as dated"
+            yield Measure(f"changes of known size in {name}, {dates}", np.mean(values), "rho")
 
 
 def latinise(bench):
@@ -153,7 +173,7 @@ def dwug(bench):
         yield Measure(what, value, "rho", target="0.56, aiming at 0.65", met=value >= 0.56)
 
 
-PARTS = {part.__name__: part for part in (speed, planted, shuffled, latinise, dwug)}
+PARTS = {part.__name__: part for part in (speed, planted, shuffled, graded, latinise, dwug)}
 
 
 def run(bench):

@@ -18,7 +18,8 @@ from workbench.stats.shift import Arrangements, Shifts, group_means, nearest_dis
 
 WINDOW = 10
 MODEL_WINDOW = 16
-_HALF_WEIGHT_SHARE = 3e-4  # a context word with this share of the text has half the weight
+_COMMON_SHARE = 3e-4  # a context word with more than this share of the text counts for much less
+_POWER = 0.75  # of a context's weight
 _BACKGROUND_TOKENS = 300_000
 _FEWEST_FOR_A_MEAN = 10  # of a word's tokens in the background
 _FEWEST_FOR_A_BLOCK = 30  # tokens in the background; a block with so many gets half its own offset
@@ -52,14 +53,14 @@ def own_part(vectors: UseVectors, positions: Ints) -> Floats:
 class CountVectors:
     """A use is the weighted sum of its context words' vectors, scaled to length 1.
 
-    A context at the distance k, with the share p of the text, has the weight a / (a + p) / sqrt(k).
+    A context at the distance k, with the share p of the text, weighs (a / (a + p) / k)^0.75.
     What all words of a block have in common, such as an author's style, is estimated from a sample.
     """
 
     def __init__(self, text: DatedText, contexts: ContextWords, seed: int) -> None:
         self._text, self.contexts = text, contexts
         frequency = contexts.side.words["frequency"].to_numpy()
-        weights = _HALF_WEIGHT_SHARE / (_HALF_WEIGHT_SHARE + frequency / frequency.sum())
+        weights = (_COMMON_SHARE / (_COMMON_SHARE + frequency / frequency.sum())) ** _POWER
         self._weighted = (contexts.vectors * weights[:, None]).astype(np.float32)
         self._offsets, self._offset_of_block, self.centre = self._background(seed)
 
@@ -69,7 +70,7 @@ class CountVectors:
         offsets, codes = codes_around(self._text.corpus, positions, WINDOW)
         words = self.contexts.side.of_code.take(codes)
         known = words >= 0
-        nearness = np.broadcast_to(np.abs(offsets).astype(np.float32) ** -0.5, words.shape)
+        nearness = np.broadcast_to(np.abs(offsets).astype(np.float32) ** -_POWER, words.shape)
         edges = np.append(0, np.cumsum(known.sum(axis=1))).astype(np.int32)
         shape = len(positions), len(self._weighted)
         return unit(csr_array((nearness[known], words[known], edges), shape) @ self._weighted)

@@ -168,6 +168,6 @@ def _values(
             values.pop(name, None)
         if row_query and not _has_hits(request):
             values["query"] = row_query
-    if word and "word" in found.parameters.positional:
+    if word:
         values["word"] = word
     return {name: value for name, value in values.items() if name in options}

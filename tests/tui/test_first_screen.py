@@ -68,6 +68,14 @@ async def test_a_sketch_shows_every_relation_and_opens_the_cell_under_the_cursor
         assert f"The lines behind {columns.columns[1]} {word}" in user.screen
 
 
+@driven
+async def test_the_change_of_meaning_of_the_word_that_was_searched(workspace, demo):
+    async with using(workspace) as user:
+        await user.search("energy")
+        await user.analyse("meaning-change")
+        assert user.result.table["word"].to_list() == ["energy"]
+
+
 def test_a_report_gives_each_relation_of_a_sketch_a_row(demo):
     result = demo.sketch("war")
     table = short_table(result, "columns", 12, spread=False)

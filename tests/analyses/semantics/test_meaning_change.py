@@ -128,6 +128,12 @@ def test_the_counts_by_period_are_in_sql(workspace, corpus):
         corpus.meaning_change(save_counts="mine")
 
 
+def test_no_note_points_to_counts_that_are_only_the_last_groups(workspace):
+    corpus = add_topics(workspace, lambda _: {}, fields_of=lambda author: {"sex": "fm"[author % 2]})
+    assert "cooccurrences" in " ".join(corpus.meaning_change().notes)
+    assert "cooccurrences" not in " ".join(corpus.meaning_change(group="sex").notes)
+
+
 def test_how_one_word_changed(workspace, corpus):
     result = corpus.meaning_change(word="Plough", top=4)
     assert result.table["change"][0] == corpus.meaning_change().table["change"][0]

@@ -73,7 +73,8 @@ def context_words(
             write_facts(connection, facts)
     # Each run replaces the model with the default name, so no step may depend on that one.
     opened = context.model(name, Database) if name else context.folder.model(model)
-    context.note(f"SQL can read the counts by period as {opened.name}.cooccurrences.")
+    if not context.group:  # the next group's counts replace these
+        context.note(f"SQL can read the counts by period as {opened.name}.cooccurrences.")
     vectors = opened.frame("SELECT vector FROM vectors").to_series().to_numpy()
     return ContextWords(counting.contexts, vectors)
 

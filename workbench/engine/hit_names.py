@@ -5,13 +5,12 @@ import re
 import polars as pl
 
 from workbench.core.arrays import spans
-from workbench.query.naming import query_name
+from workbench.query.naming import LONGEST_NAME, query_name
 from workbench.store.corpus import StoredCorpus
 from workbench.store.lines import hit_spans, holds_lines
 
 _SAMPLE_LINES = 1000
 _USUAL_SHARE = 0.9
-_LONGEST = 48  # characters
 
 
 def hits_name(query: str, corpus: StoredCorpus | None) -> str:
@@ -34,4 +33,5 @@ def _usual_hit(corpus: StoredCorpus) -> str:
     words = iter(corpus.texts("lc", spans(starts, stops)))
     texts = pl.Series("text", [" ".join(next(words) for _ in range(n)) for n in stops - starts])
     text, lines = texts.value_counts(sort=True).row(0)
-    return str(text) if lines >= _USUAL_SHARE * len(texts) and len(text) <= _LONGEST else ""
+    is_usual = lines >= _USUAL_SHARE * len(texts)
+    return str(text) if is_usual and len(text) <= LONGEST_NAME else ""

@@ -58,13 +58,13 @@ def _check_for_lost_quotes(context: Context, corpus: StoredCorpus, text: str) ->
             f"{right.name} has no quotes, so it is read as an attribute. To search for that text, "
             f"write [{written}'{right.name}']."
         )
-        is_attribute = bool(token_attribute(corpus, right.name))
+        is_known = token_attribute(corpus, right.name) or "_" in right.name  # text_year is a field
         if sys.platform == "win32":
             advice += " PowerShell removes double quotes from a query, and keeps single ones."
-            if is_attribute or "_" in right.name:
+            if is_known:
                 advice += f" To compare two attributes, write [{written}_.{right.name}]."
             raise QueryError(advice, right.column)
-        if not is_attribute and "_" not in right.name:  # text_year is a field
+        if not is_known:
             raise QueryError(advice, right.column)
         context.note(advice)
 

@@ -9,7 +9,7 @@ from workbench.query.simple_search import is_simple_search
 from workbench.query.trees.text import is_tree_query
 from workbench.store.sql_rules import is_select
 
-_LONGEST = 48  # characters
+LONGEST_NAME = 48  # characters
 _ALTERNATIVES = 3
 _WORD_ATTRIBUTES = ("word", "lc", "norm", "lemma")
 _ANY = "_"
@@ -51,9 +51,9 @@ def _simple_term(term: str) -> str:
 
 
 def _shortened(name: str) -> str:
-    if len(name) <= _LONGEST:
+    if len(name) <= LONGEST_NAME:
         return name
-    return name[:_LONGEST].rsplit(" ", 1)[0].removesuffix(f" {_GAP}") + f" {_GAP}"
+    return name[:LONGEST_NAME].rsplit(" ", 1)[0].removesuffix(f" {_GAP}") + f" {_GAP}"
 
 
 def _one_of(names: list[str]) -> str:

@@ -41,24 +41,35 @@ class Parses:
         self._labels = corpus.lexicon["dep"]
 
     @cached_property
-    def _positions(self) -> Ints:
+    def _sentences(self) -> tuple[Ints, Ints, Ints]:
+        """Where the sentences start and stop, and the one that each own token is in."""
         edges = self._corpus.sentence_edges
-        sentences = region_of(edges, self._own)
-        sentences = sentences[changes(sentences)]
-        return spans(edges[sentences], edges[sentences + 1])
+        of_own = region_of(edges, self._own)
+        is_first = changes(of_own)
+        sentences = of_own.compress(is_first)
+        return edges.take(sentences), edges.take(sentences + 1), np.cumsum(is_first) - 1
+
+    @cached_property
+    def _positions(self) -> Ints:
+        return spans(*self._sentences[:2])
 
     @cached_property
     def _is_own(self) -> Mask:
         """For each place, and for one more that stands for no token."""
+        starts, stops, of_own = self._sentences
+        skipped = stops - np.cumsum(stops - starts)  # other sentences' tokens, before each one
         flags = np.zeros(len(self._positions) + 1, dtype=np.bool_)
-        flags[np.searchsorted(self._positions, self._own.astype(self._positions.dtype))] = True
+        flags[self._own - skipped.take(of_own)] = True
         return flags
 
     @cached_property
     def _head_places(self) -> Ints:
         """The place of each token's head, or -1 for a root."""
         distances = self._heads.take(self._positions)
-        return np.where(distances != 0, np.arange(len(distances)) + distances, -1)
+        places = np.arange(len(distances))
+        places += distances
+        places[np.flatnonzero(distances == 0)] = -1
+        return places
 
     def _labels_at(self, positions: Ints) -> Ints:
         return self._labels.ids.take(self._corpus.codes.take(positions))
@@ -68,7 +79,7 @@ class Parses:
         return Links(own, own + self._heads.take(own), self._labels_at(own), self._labels.values)
 
     def dependents(self) -> Links:
-        related = self._positions[self._is_own.take(self._head_places)]
+        related = self._positions.compress(self._is_own.take(self._head_places))
         own = related + self._heads.take(related)
         return Links(own, related, self._labels_at(related), self._labels.values)
 

@@ -1,5 +1,6 @@
 """Show a word's collocates, in a column for each grammatical relation."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -27,7 +28,7 @@ from workbench.analyses.association.sketch_layout import (
     Part,
 )
 from workbench.analyses.association.sketch_wording import WORD_SKETCHES, sketch_finding
-from workbench.core.arrays import Ints, Mask, distinct, is_in_sorted
+from workbench.core.arrays import Ints, Mask, distinct
 from workbench.core.errors import WorkbenchError
 from workbench.core.finding import leads_with
 from workbench.core.phrases import listing
@@ -51,6 +52,7 @@ from workbench.store.corpus import StoredCorpus
 _PERIODS = 3  # by default, so that all fit on a screen
 _ABSENT = 0.5  # the count of a collocate that a part lacks, where parts are compared
 _MINOR_CLASS = 0.1  # a class with a smaller share of a word's tokens is not mentioned
+_Related = tuple[Ints, Ints, pl.Series]  # positions, the kind of each, and the kinds' names
 
 
 class Sketch(CorpusOptions, PeriodOptions):
@@ -129,36 +131,28 @@ class _Counter:
         tokens = code_counts(self.corpus, documents) * ~self.unlisted
         return np.bincount(self._cells, tokens).astype(np.int64)
 
-    def _tallied(self, positions: Ints, kinds: Ints, names: pl.Series) -> pl.DataFrame:
-        codes = self.corpus.codes.take(positions)
-        listed = ~self.unlisted.take(codes)
-        pairs = pl.DataFrame({"kind": kinds[listed], "cell": self._cells.take(codes[listed])})
-        counts = pairs.group_by("kind", "cell").len()
-        return counts.select(
-            relation=names.gather(counts["kind"]),
-            cell=pl.col("cell").cast(pl.Int64),
-            observed=pl.col("len").cast(pl.Int64),
-        )
+    def _tallied(self, near: Ints, kinds: Ints, names: pl.Series, listed: Mask) -> pl.DataFrame:
+        codes = self.corpus.codes.take(near)
+        pairs = kinds.astype(np.int64) << 32 | self._cells.take(codes)
+        pairs, observed = np.unique(pairs.compress(listed.take(codes)), return_counts=True)
+        columns = {"relation": names.gather(pairs >> 32), "cell": pairs & 0xFFFFFFFF}
+        return pl.DataFrame(columns | {"observed": observed})
 
-    def _by_relation(self, hits: Hits, documents: Mask) -> list[pl.DataFrame]:
+    def _by_relation(self, hits: Hits, documents: Mask) -> Iterator[_Related]:
         corpus, parses = self.corpus, Parses(self.corpus, hits.start)
-        tables = []
         for prefix, links in (
             ("", parses.dependents()),
             ("", parses.through_prepositions(upward=False)),
             (HEAD, parses.heads()),
             (HEAD, parses.through_prepositions(upward=True)),
         ):
-            # As in `collocates`, a position counts once, and the word's own tokens do not count.
+            # As in `collocates`, a position counts once.
             pairs = distinct(links.related.astype(np.int64) << 32 | links.kinds)
-            related, kinds = pairs >> 32, pairs & 0xFFFFFFFF
-            kept = ~is_in_sorted(related, hits.start) & documents.take(corpus.document_of(related))
-            names = prefix + links.names.replace("", None)
-            tables.append(self._tallied(related[kept], kinds[kept], names))
-        return tables
+            if corpus is not corpus.whole:
+                pairs = pairs[documents.take(corpus.document_of(pairs >> 32))]
+            yield pairs >> 32, pairs & 0xFFFFFFFF, prefix + links.names.replace("", None)
 
-    def _by_side(self, hits: Hits, documents: Mask) -> list[pl.DataFrame]:
-        tables = []
+    def _by_side(self, hits: Hits, documents: Mask) -> Iterator[_Related]:
         for side in (LEFT, RIGHT):
             near = neighbours(hits, documents, self.as_collocates(side))[0]
             kinds, names = np.zeros_like(near), pl.Series([side])
@@ -166,15 +160,18 @@ class _Counter:
                 classes = self.corpus.lexicon["upos"]
                 kinds = classes.ids.take(self.corpus.codes.take(near))
                 names = f"{side} " + classes.values.replace("", None)
-            tables.append(self._tallied(near, kinds, names))
-        return tables
+            yield near, kinds, names
 
     def counts(self, selection: Selection) -> pl.DataFrame:
         """The columns relation, cell, observed and word."""
-        count = self._by_relation if self.window is None else self._by_side
-        parts = in_parallel(
-            lambda hits: count(hits, selection.documents), blocks_of(selection.hits)
-        )
+        related = self._by_relation if self.window is None else self._by_side
+        listed = ~self.unlisted
+        listed[self.corpus.codes.take(selection.hits.start)] = False  # the word's own tokens
+
+        def count(hits: Hits) -> list[pl.DataFrame]:
+            return [self._tallied(*each, listed) for each in related(hits, selection.documents)]
+
+        parts = in_parallel(count, blocks_of(selection.hits))
         counts = pl.concat([table for part in parts for table in part]).drop_nulls("relation")
         counts = counts.group_by("relation", "cell").agg(pl.col("observed").sum())
         words = self.corpus.lexicon[self.attribute].values
@@ -261,12 +258,16 @@ def _table(counter: _Counter, parts: dict[Part, Selection], key: str | None) -> 
     selections = list(parts.values())
     whole = counter.frequencies(np.logical_or.reduce([part.documents for part in selections]))
     all_hits, tables = sum(len(part.hits) for part in selections), []
-    for name, part in parts.items():
+    by_period = []
+    if key == PERIOD:
+        by_period = [counter.frequencies(part.documents) for part in selections[:-1]]
+        by_period.append(whole - sum(by_period))
+    for number, (name, part) in enumerate(parts.items()):
         counts = counter.counts(part)
         cells = counts["cell"].to_numpy()
         own = elsewhere = whole.take(cells)
         if key == PERIOD:
-            own = counter.frequencies(part.documents).take(cells)
+            own = by_period[number].take(cells)
             elsewhere = elsewhere - own
         tables.append(
             counts.select(

@@ -116,6 +116,14 @@ def test_without_parses_neighbours_are_counted_by_side_and_class(workspace, wind
     assert counts(bare.sketch("x").table) == {("left", "a"): 1, ("right", "b"): 1}
 
 
+def test_without_parses_the_open_classes_come_first_and_all_have_plain_names(workspace):
+    text = "the/DET old/ADJ war/NOUN of/ADP Troy/PROPN"
+    corpus = add_corpus(workspace, "c", [("a", 1900, text)], ("word", "upos"))
+    assert corpus.sketch("war")["columns"].columns == [
+        *("adjectives before", "determiners before", "adpositions after", "names after")
+    ]
+
+
 def test_how_a_word_may_be_typed(corpus):
     for typed in ("War", " wars ", "war/noun"):
         assert counts(corpus.sketch(typed).table) == counts(corpus.sketch("war").table)

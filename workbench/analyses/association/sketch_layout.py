@@ -51,18 +51,34 @@ _HEADINGS = {
 }
 _HEADING_OF = {name: heading for names, heading in _HEADINGS.items() for name in names.split("|")}
 _OPEN_CLASSES = {"NOUN": "nouns", "VERB": "verbs", "ADJ": "adjectives", "ADV": "adverbs"}
+_OTHER_CLASSES = {
+    "ADP": "adpositions",
+    "AUX": "auxiliaries",
+    "CCONJ": "coordinators",
+    "DET": "determiners",
+    "INTJ": "interjections",
+    "NUM": "numerals",
+    "PART": "particles",
+    "PRON": "pronouns",
+    "PROPN": "names",
+    "SCONJ": "subordinators",
+}
+
+
+def _side_heading(relation: str, classes: Mapping[str, str]) -> str | None:
+    side, _, word_class = relation.partition(" ")
+    if side in (LEFT, RIGHT) and word_class in classes:
+        return f"{classes[word_class]} {'before' if side == LEFT else 'after'}"
+    return None
 
 
 def _heading(relation: str) -> str | None:
     """What a linguist calls a relation. None for minor ones, such as determiners."""
-    side, _, word_class = relation.partition(" ")
-    if side in (LEFT, RIGHT) and word_class in _OPEN_CLASSES:
-        return f"{_OPEN_CLASSES[word_class]} {'before' if side == LEFT else 'after'}"
     if relation.startswith(PREPOSITION):
         return f"~ {relation.removeprefix(PREPOSITION)} …"
     if relation.startswith(HEAD + PREPOSITION):
         return f"… {relation.removeprefix(HEAD + PREPOSITION)} ~"
-    return _HEADING_OF.get(relation)
+    return _HEADING_OF.get(relation) or _side_heading(relation, _OPEN_CLASSES)
 
 
 class Layout:
@@ -78,7 +94,8 @@ class Layout:
         stands_for = "~" if key == NODE else word.rpartition("/")[0] or word
         self.headings: dict[str, str] = {}
         for name in relations:
-            heading = (_heading(name) or name).replace("~", stands_for)
+            heading = _heading(name) or _side_heading(name, _OTHER_CLASSES) or name
+            heading = heading.replace("~", stands_for)
             is_taken = heading == TYPICAL_OF or heading in self.headings.values()
             self.headings[name] = f"{heading} ({name})" if is_taken else heading
         order = [pl.col("relation").cast(pl.Enum(relations))]

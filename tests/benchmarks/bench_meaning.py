@@ -17,7 +17,7 @@ from tests.benchmarks.harness import NOVELS, Measure, seconds
 from workbench.core.task import CORES
 
 SHARE = float(os.environ.get("WORKBENCH_BENCH_SHARE", "1"))
-MODEL = os.environ.get("WORKBENCH_BENCH_MODEL", "google-bert/bert-base-uncased")
+MODEL = os.environ.get("WORKBENCH_BENCH_MODEL", "FacebookAI/roberta-base")
 HALVES = "1840-1879,1880-1920"
 # From 1880, each second noun is replaced by the first.
 TAKEOVERS = {

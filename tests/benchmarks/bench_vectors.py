@@ -20,8 +20,9 @@ GIGABYTES = 3
 SELF_JOIN = """
 WITH types AS MATERIALIZED (
     SELECT list(code) AS codes, upos, sum(count) AS n,
-           row_number() OVER (ORDER BY sum(count) DESC, lemma || '/' || upos) - 1 AS id
-    FROM _store.lexicon WHERE upos IN ('NOUN', 'VERB', 'ADJ', 'ADV') GROUP BY lemma, upos
+           row_number() OVER (ORDER BY sum(count) DESC, small || '/' || upos) - 1 AS id
+    FROM (SELECT *, lower(replace(lemma, '’', '''')) AS small FROM _store.lexicon)
+    WHERE upos IN ('NOUN', 'VERB', 'ADJ', 'ADV') GROUP BY small, upos
 ), targets AS (
     SELECT id, t.document, t.rowid + unnest([-2, -1, 1, 2]) AS cpos FROM _store.tokens t
     JOIN (SELECT id, unnest(codes) AS code FROM types WHERE upos = 'VERB' AND n >= 1000)

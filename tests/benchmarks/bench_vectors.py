@@ -66,14 +66,15 @@ def skip_gram(bench, pairs):
 
     text = bench.folder / "novels_lemmas.txt"
     sentences = bench.workspace.sql(
-        "SELECT string_agg(lemma || '/' || upos, ' ' ORDER BY cpos) FROM eltec.tokens "
+        "SELECT string_agg(lower(lemma || '/' || upos), ' ' ORDER BY cpos) FROM eltec.tokens "
         "WHERE upos != 'PUNCT' GROUP BY sentence ORDER BY sentence"
     )
     sentences.write_csv(text, include_header=False, quote_style="never")
     models = []
     settings = {"sg": 1, "vector_size": 300, "window": 2, "min_count": 10, "workers": CORES}
     took = seconds(lambda: models.append(Word2Vec(corpus_file=str(text), **settings)))
-    cosines = [models[0].wv.similarity(*pair) for pair in pairs.select("entry1", "entry2").rows()]
+    entries = pairs.select(pl.col("entry1", "entry2").str.to_lowercase())
+    cosines = [models[0].wv.similarity(*pair) for pair in entries.rows()]
     return took, rho(pairs.with_columns(similarity=pl.Series(cosines)))
 
 

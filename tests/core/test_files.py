@@ -61,8 +61,9 @@ def test_a_writer_that_dies_at_any_rename_leaves_the_old_file_or_the_new(target,
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Path, "rename", counted)
         patch.setattr(Path, "unlink", dying)
-        with pytest.raises(Killed):
+        with pytest.raises(Killed) as death:
             write(target)
+    assert death.traceback  # it keeps the writer's lock from being collected, as a notebook does
     assert files_in(target.parent, ".duckdb") == [target]
     assert target.read_bytes() == left
     with locked(target, 0):

@@ -131,18 +131,18 @@ def locked(target: Path, seconds: float) -> Iterator[None]:
     (root / ".locks").mkdir(parents=True, exist_ok=True)
     lock = FileLock(root / ".locks" / target.name.lower())
     try:
-        lock.acquire(timeout=seconds, poll_interval=0.002)
+        held = lock.acquire(timeout=seconds, poll_interval=0.002)
     except Timeout:
         raise WorkbenchError(
             f"Another workbench is writing {target}. Try again when it has finished."
         ) from None
-    try:
-        _settle_swap(target)
-        _clear_partials(target)
-        yield
-    finally:
-        _clear_partials(target)
-        lock.release()
+    with held:
+        try:
+            _settle_swap(target)
+            _clear_partials(target)
+            yield
+        finally:
+            _clear_partials(target)
 
 
 def clear_leftovers(folder: Path) -> int:

@@ -258,16 +258,14 @@ def _table(counter: _Counter, parts: dict[Part, Selection], key: str | None) -> 
     selections = list(parts.values())
     whole = counter.frequencies(np.logical_or.reduce([part.documents for part in selections]))
     all_hits, tables = sum(len(part.hits) for part in selections), []
-    by_period = []
-    if key == PERIOD:
-        by_period = [counter.frequencies(part.documents) for part in selections[:-1]]
-        by_period.append(whole - sum(by_period))
-    for number, (name, part) in enumerate(parts.items()):
+    rest = whole  # the last period need not be counted: it has what the others leave
+    for name, part in parts.items():
         counts = counter.counts(part)
         cells = counts["cell"].to_numpy()
         own = elsewhere = whole.take(cells)
         if key == PERIOD:
-            own = by_period[number].take(cells)
+            of_period = rest if part is selections[-1] else counter.frequencies(part.documents)
+            own, rest = of_period.take(cells), rest - of_period
             elsewhere = elsewhere - own
         tables.append(
             counts.select(
